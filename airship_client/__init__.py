@@ -1,0 +1,1 @@
+"""Airship over HTTP: hosts, credentials, retries and errors. Knows nothing of Singer."""

@@ -1,0 +1,85 @@
+"""One HTTP exchange: no redirects, no retries, no credentials of its own."""
+
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import requests
+from requests.adapters import HTTPAdapter
+
+from airship_client.errors import AirshipError, translated
+from airship_client.hosts import is_loopback
+
+_CONNECT_SECONDS = 10.0
+
+Payload = bytes | Path | None
+
+
+@dataclass(frozen=True)
+class Exchange:
+    method: str
+    url: str
+    payload: Payload
+    outcome: requests.Response | AirshipError
+    seconds: float
+
+
+class Transport:
+    def __init__(
+        self, *, connections: int = 2, timeout: float = 60, observer: Callable[[Exchange], None] | None = None
+    ) -> None:
+        self._timeout = (min(_CONNECT_SECONDS, timeout), timeout)
+        self._observer = observer
+        self._session = requests.Session()
+        for scheme in ("http://", "https://"):
+            self._session.mount(scheme, HTTPAdapter(pool_maxsize=connections))
+        self._environment = cache(self._read_environment)
+
+    def send(
+        self,
+        method: str,
+        host: str,
+        path: str,
+        headers: Mapping[str, str],
+        payload: Payload = None,
+        *,
+        stream: bool = False,
+        observed: bool = True,
+    ) -> requests.Response:
+        """`observed=False` is for exchanges whose bodies are credentials."""
+        observe = self._observer if observed else None
+        url, began = host + path, time.monotonic()
+        try:
+            with translated(host):
+                response = self._exchange(
+                    method, url, headers, payload, stream=stream, **self._environment(host)
+                )
+        except AirshipError as error:
+            if observe:
+                observe(Exchange(method, url, payload, error, time.monotonic() - began))
+            raise
+        if observe:
+            observe(Exchange(method, url, payload, response, time.monotonic() - began))
+        return response
+
+    def close(self) -> None:
+        self._session.close()
+
+    def _exchange(
+        self, method: str, url: str, headers: Mapping[str, str], payload: Any, **options: Any
+    ) -> requests.Response:
+        if isinstance(payload, Path):
+            with payload.open("rb") as file:  # Opened for each attempt, so a retry sends all of it.
+                return self._exchange(method, url, headers, file, **options)
+        # Prepared without the session, which would let ~/.netrc replace our credentials.
+        request = requests.PreparedRequest()
+        request.prepare(method, url, {"User-Agent": "airship-singer", **headers}, data=payload)
+        return self._session.send(request, timeout=self._timeout, allow_redirects=False, **options)
+
+    def _read_environment(self, host: str) -> dict[str, Any]:
+        """Proxies and CA bundle, looked up once a host because it costs more than a request."""
+        found = self._session.merge_environment_settings(host, {}, None, None, None)
+        return {"verify": found["verify"], "proxies": {} if is_loopback(host) else found["proxies"]}

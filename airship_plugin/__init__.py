@@ -1,0 +1,1 @@
+"""What the tap and the target share as Singer plugins: settings, failures and progress."""
