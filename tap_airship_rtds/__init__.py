@@ -1,0 +1,7 @@
+"""Airship's event stream as Singer records.
+
+connection → lines → events → rows → shaping → records or batches → stdout
+
+`reader` drives one stream along that path and `run` drives the readers. `position` is the bookmark,
+`window` notices lost events, `reconnect` says when to try again and `head` when the run has caught up.
+"""

@@ -1,0 +1,75 @@
+"""A stream's place, as it is kept in STATE."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import msgspec
+
+from airship_plugin.errors import Failure
+from tap_airship_rtds.events import Time
+from tap_airship_rtds.rows import Row
+
+
+class Gap(msgspec.Struct):
+    """A span of `processed` times in which events may have left Airship's window unread."""
+
+    start: Time | None
+    end: Time
+
+    def __str__(self) -> str:
+        start = f"{self.start:%Y-%m-%d %H:%M:%S %Z}" if self.start else "the saved offset"
+        return f"between {start} and {self.end:%Y-%m-%d %H:%M:%S %Z}"
+
+
+class Position(msgspec.Struct, omit_defaults=True):
+    offset: str | None = msgspec.field(default=None, name="replication_key_value")
+    app_key: str | None = None
+    partition: str | None = None
+    read_to: Time | None = None
+    """Every event that Airship processed before this time has been read."""
+    last_event_at: Time | None = None
+    unreported_gap: Gap | None = None
+    """Kept in STATE so that a run which is killed leaves the report to the next."""
+
+    @classmethod
+    def load(cls, stream: str, bookmark: object, config: Mapping[str, Any]) -> "Position":
+        try:
+            position = msgspec.convert(bookmark, cls)
+        except msgspec.ValidationError as error:
+            raise Failure(
+                f"The saved state of `{stream}` is damaged: {error}. Correct it or clear it."
+            ) from None
+        position._claim(stream, config["app_key"], _partition(config))
+        return position
+
+    def bookmark(self) -> dict[str, Any]:
+        return {"replication_key": "offset", **msgspec.to_builtins(self)}
+
+    def start(self, start_position: str) -> dict[str, str]:
+        if self.offset:
+            return {"resume_offset": self.offset}
+        had_a_place = self.read_to or self.unreported_gap
+        return {"start": "EARLIEST" if had_a_place else start_position.upper()}
+
+    def pass_events(self, rows: list[Row]) -> None:
+        self.offset = next((row.offset for row in reversed(rows) if row.offset), self.offset)
+        if processed := next((row.processed for row in reversed(rows) if row.processed), None):
+            self.read_to = self.last_event_at = processed
+
+    def _claim(self, stream: str, app_key: str, partition: str | None) -> None:
+        """A bookmark that names no app key was written by hand, and is taken on trust."""
+        if self.app_key and (self.app_key, self.partition) != (app_key, partition):
+            raise Failure(
+                f"The state of `{stream}` was saved for {_source(self.app_key, self.partition)}, but this "
+                f"run reads {_source(app_key, partition)}. Give each its own state, or clear it."
+            )
+        self.app_key, self.partition = app_key, partition
+
+
+def _partition(config: Mapping[str, Any]) -> str | None:
+    count = int(config.get("partition_count", 1))
+    return f"{int(config['partition_index'])} of {count}" if count > 1 else None
+
+
+def _source(app_key: str, partition: str | None) -> str:
+    return f"{f'partition {partition}' if partition else 'the whole stream'} of app key `{app_key}`"

@@ -1,0 +1,252 @@
+"""One stream, from its saved position to the end of the run."""
+
+import logging
+import threading
+from datetime import timedelta
+from itertools import groupby
+from typing import Any
+
+from airship_client.client import Client
+from airship_client.errors import AirshipError, NotFound, StatusError
+from airship_plugin.errors import listed
+from tap_airship_rtds.connection import Connection, Ended, Opened
+from tap_airship_rtds.head import Head
+from tap_airship_rtds.lines import LONGEST_LINE, LineSplitter
+from tap_airship_rtds.output import Output
+from tap_airship_rtds.parse import KeepAlive, NotAnEvent, parse
+from tap_airship_rtds.position import Position
+from tap_airship_rtds.queries import Query, unentitled_types
+from tap_airship_rtds.reconnect import Attempts
+from tap_airship_rtds.repeats import RecentIds
+from tap_airship_rtds.rows import Row
+from tap_airship_rtds.settings import Limits
+from tap_airship_rtds.window import Window, says_expired
+
+_MOST_BAD_LINES_LOGGED = 20
+
+
+class Reader:
+    """Never blocks on the network: `step` handles whatever its connection has brought."""
+
+    def __init__(
+        self,
+        *,
+        name: str,
+        client: Client,
+        query: Query,
+        position: Position,
+        start_position: str,
+        limits: Limits,
+        output: Output,
+        logger: logging.Logger,
+    ) -> None:
+        self.name = name
+        self.position = position
+        self.output = output
+        self.failures: list[str] = []
+        self.done = False
+        self._client = client
+        self._query = query
+        self._start_position = start_position
+        self._limits = limits
+        self._logger = logger
+        self._attempts = Attempts(limits.follow)
+        self._head = Head()
+        self._window = Window(position, client, query.path, logger)
+        self._recent = RecentIds()
+        self._repeats = self._bad_lines = 0
+        self._offset_expired = False
+
+    def start(self, wake: threading.Event) -> None:
+        self._wake = wake
+        self._connect()
+
+    def step(self) -> bool:
+        """False if there was nothing to do."""
+        match self._connection.take():
+            case None:
+                return False
+            case Opened(server_time):
+                self._head.set_clock(server_time)
+                self._on_open()
+            case bytes(chunk):
+                self._on_lines(parse(self._splitter.feed(chunk)))
+            case Ended(error):
+                self._on_end(error)
+        return True
+
+    def out_of_time(self) -> None:
+        if self._attempts.failing or not self._attempts.ever_opened:
+            self._fail(self._attempts.complaint)
+        else:
+            self._stop_at_cap("max_poll_seconds")
+
+    def interrupt(self, outcome: str) -> None:
+        if self._attempts.failing and not self._attempts.ever_heard:
+            self._fail(self._attempts.complaint)
+        else:
+            self._finish(outcome)
+
+    def describe(self) -> str:
+        counts = {"repeats dropped": self._repeats, "bad lines passed": self._bad_lines}
+        extras = "".join(f", {count:,} {what}" for what, count in counts.items() if count)
+        return f"{self.output.count:,} events{extras}"
+
+    def close(self) -> None:
+        self._connection.close()
+
+    # Connecting
+
+    def _connect(self, delay: float = 0) -> None:
+        start = {"start": "EARLIEST"} if self._offset_expired else self.position.start(self._start_position)
+        self._logger.debug("Connecting in %.1f s with %s.", delay, start)
+        self._connection = Connection(
+            self._client, self._query.path, self._query.body(start), self._wake, delay
+        )
+        self._splitter = LineSplitter(self._on_long_line)
+        self._awaiting_first_line = True
+        self._in_backlog = False
+
+    def _on_open(self) -> None:
+        self._attempts.ever_opened = True
+        # Only now is the offset given up: if `earliest` is refused too, the fault lies elsewhere.
+        if self._offset_expired:
+            self._offset_expired = False
+            self._window.offset_expired(self._head.now())
+
+    def _on_end(self, error: Exception | None) -> None:
+        match error:
+            case None | AirshipError(transient=True):
+                self._retry(error)
+            case StatusError():
+                self._on_refusal(error)
+            case _:
+                raise error
+
+    def _retry(self, error: AirshipError | None) -> None:
+        delay = self._attempts.ended(error)
+        if self._attempts.hopeless:
+            self._fail(self._attempts.complaint)
+            return
+        level = logging.WARNING if self._attempts.failing else logging.INFO
+        self._logger.log(level, "Reconnecting in %.1f s. %s", delay, error or "Airship ended the stream.")
+        self._connect(delay)
+
+    def _on_refusal(self, error: StatusError) -> None:
+        if says_expired(error) and self.position.offset and not self._offset_expired:
+            self._logger.warning("Restarting from the earliest event. %s", error)
+            self._offset_expired = True
+            self._connect()
+        elif lacking := unentitled_types(error):
+            self._on_unentitled(lacking)
+        elif isinstance(error, NotFound) and not self.position.offset:
+            self._on_no_data(error)
+        else:
+            self._fail(str(error))
+
+    def _on_unentitled(self, lacking: list[str]) -> None:
+        if self._query.drop_default_types(lacking):
+            self._logger.warning("Going on without %s, to which the token is not entitled.", listed(lacking))
+            self._connect()
+        else:
+            self._fail(
+                f"`access_token` is not entitled to the event types {listed(lacking)}. Choose others in "
+                "`event_types` and `filters`, or ask Airship to add them to your plan."
+            )
+
+    def _on_no_data(self, error: NotFound) -> None:
+        if self._limits.follow:
+            self._attempts.ever_heard = True
+            self._retry(error)
+        else:
+            self._finish("Airship has no data for this project yet (404).", logging.WARNING)
+
+    # Reading
+
+    def _on_lines(self, lines: list[Any]) -> None:
+        for kind, alike in groupby(lines, type):
+            for item in [list(alike)] if kind is Row else alike:
+                match item:
+                    case _ if self.done:
+                        return
+                    case KeepAlive():
+                        self._on_keep_alive(item)
+                    case NotAnEvent():
+                        self._on_bad_line(item)
+                    case rows:
+                        self._on_events(rows)
+
+    def _on_events(self, rows: list[Row]) -> None:
+        self._on_heard(rows[0])
+        self._in_backlog = True
+        while rows and not self.done:
+            room = int(min(len(rows), self._limits.events - self.output.count))
+            self._write(rows[:room])
+            rows = rows[room:]
+
+    def _write(self, rows: list[Row]) -> None:
+        fresh = self._recent.unseen(rows)
+        self._repeats += len(rows) - len(fresh)
+        self.output.write(fresh)
+        self.position.pass_events(rows)
+        if self._head.reached_by(rows) and not self._limits.follow:
+            self._finish("Caught up.")
+        elif self.output.count >= self._limits.events:
+            self._stop_at_cap("max_events_per_run")
+
+    def _on_keep_alive(self, line: KeepAlive) -> None:
+        self._on_heard(line)
+        at_head = line.offset in (None, self.position.offset)
+        self.position.offset = line.offset or self.position.offset
+        # Under a filter, a keep-alive that moves may lie deep in a backlog, which its own time does not show.
+        if self.position.offset and (at_head or not self._in_backlog):
+            self.position.read_to = line.processed or self._head.now()
+        if at_head and not self._limits.follow:
+            self._finish("Caught up.")
+
+    def _on_heard(self, line: Row | KeepAlive) -> None:
+        self._attempts.heard()
+        if self._awaiting_first_line and line.offset != self.position.offset:
+            now = self._head.now()
+            self._window.resumed(line.processed or now, now)
+        self._awaiting_first_line = False
+
+    def _on_long_line(self, size: int) -> None:
+        self._on_bad_line(NotAnEvent(None, f"the limit is {LONGEST_LINE:,} bytes", size))
+
+    def _on_bad_line(self, line: NotAnEvent) -> None:
+        self._bad_lines += 1
+        if self._bad_lines <= _MOST_BAD_LINES_LOGGED:  # Without its text, which may be personal data.
+            after = self.position.offset
+            self._logger.warning("Passed a line of %d bytes after offset %s: %s.", line.size, after, line.why)
+        self.position.offset = line.offset or self.position.offset
+
+    # Ending
+
+    def _stop_at_cap(self, cap: str) -> None:
+        if read_to := self.position.read_to:
+            behind = timedelta(seconds=max(0, round((self._head.now() - read_to).total_seconds())))
+            self._finish(f"Stopped at `{cap}`, {behind} behind the stream.", logging.WARNING)
+        else:
+            self._finish(
+                f"Stopped at `{cap}` before Airship said how far behind the run is.", logging.WARNING
+            )
+
+    def _finish(self, outcome: str, level: int = logging.INFO) -> None:
+        self._logger.log(level, "%s Read %s.", outcome, self.describe())
+        if self.position.start(self._start_position) == {"start": "LATEST"}:
+            self.failures.append(
+                "Airship gave no offset, so this `latest` run could not save its place and the next would "
+                "skip the events in between. Run it again with a longer `max_poll_seconds` or from `earliest`."
+            )
+        self._stop()
+
+    def _fail(self, why: str) -> None:
+        self.failures.append(why)
+        self._stop()
+
+    def _stop(self) -> None:
+        self.done = True
+        self._connection.close()
+        if gap := self._window.report():
+            self.failures.append(gap)

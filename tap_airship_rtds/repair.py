@@ -1,0 +1,77 @@
+"""Rewriting the rare JSON that a parser or PostgreSQL would refuse, and leaving the rest byte for byte."""
+
+import json
+import re
+from collections.abc import Iterator
+
+DEEPEST = 64
+MOST_DIGITS = 1000
+
+_OPENERS_ALIKE = bytes.maketrans(b"{", b"[")
+_ALL_BUT_OPENERS = bytes(set(range(256)) - set(b"{[\n"))
+_ESCAPED_NUL = re.compile(rb"\\u0000")
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+_STRING = r'"(?:[^"\\]++|\\.)*+"?'
+_VALUES = re.compile(rf"{_STRING}|NaN|-?Infinity|-?\d[\d.eE+-]*+")
+_BRACKETS = re.compile(rf"{_STRING}|(\[++|\{{)|([\]}}]++)")
+
+
+def looks_sound(text: bytes) -> bool:
+    """Whether these lines are free of the faults that msgspec lets through. False alarms only cost time."""
+    return (
+        b"\r" not in text
+        and not (b"\\" in text and _ESCAPED_NUL.search(text))
+        and _is_utf8(text)
+        and b"[" * DEEPEST not in text.translate(_OPENERS_ALIKE, _ALL_BUT_OPENERS)
+    )
+
+
+def is_storable(number: str) -> bool:
+    exponent = number.lower().partition("e")[2]
+    return len(number) <= MOST_DIGITS and len(exponent.lstrip("+-0")) <= 3
+
+
+def repaired(line: bytes) -> bytes:
+    """Never fails: text that was not JSON is still not JSON afterwards."""
+    text = _VALUES.sub(_storable_value, line.decode(errors="replace"))
+    # A carriage return is mere whitespace to JSON, but ends the line for a target that reads text.
+    return "".join(_shallow_parts(text.replace("\r", " "))).encode()
+
+
+def _is_utf8(text: bytes) -> bool:
+    try:
+        return text.isascii() or bool(text.decode())
+    except UnicodeDecodeError:
+        return False
+
+
+def _storable_value(match: re.Match[str]) -> str:
+    token = match[0]
+    if token[0] == '"':
+        return token if token.isprintable() and "\\u" not in token else _storable_string(token)
+    if token.endswith(("NaN", "Infinity")):
+        return "null"
+    return token if is_storable(token) else f'"{token}"'
+
+
+def _storable_string(token: str) -> str:
+    try:
+        return _quoted(_UNSTORABLE.sub("\ufffd", json.loads(token, strict=False)))
+    except ValueError:
+        return token
+
+
+def _shallow_parts(text: str) -> Iterator[str]:
+    """The text in parts, each value nested past `DEEPEST` turned into a string that holds its JSON."""
+    depth = done = 0
+    for match in _BRACKETS.finditer(text):
+        before, depth = depth, depth + len(match[1] or "") - len(match[2] or "")
+        if before <= DEEPEST < depth:
+            yield text[done : (done := match.start() + DEEPEST - before)]
+        elif depth <= DEEPEST < before:
+            yield _quoted(text[done : (done := match.start() + before - DEEPEST)])
+    yield text[done:]
+
+
+def _quoted(text: str) -> str:
+    return json.dumps(text, ensure_ascii=False)

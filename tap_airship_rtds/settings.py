@@ -1,0 +1,134 @@
+"""The tap's settings. `--about` and the manual come from this declaration."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from math import inf
+from typing import Any
+
+from airship_plugin.errors import SettingsError
+from airship_plugin.settings import PROJECT_SETTINGS, Schema, closed, setting, token
+
+DEFAULT_EVENT_TYPES = (
+    "SEND",
+    "PUSH_BODY",
+    "OPEN",
+    "CLOSE",
+    "CONTROL",
+    "RICH_DELIVERY",
+    "RICH_READ",
+    "RICH_DELETE",
+    "IN_APP_MESSAGE_DISPLAY",
+    "IN_APP_MESSAGE_RESOLUTION",
+    "IN_APP_MESSAGE_EXPIRATION",
+    "WEB_CLICK",
+    "WEB_SESSION",
+    "CUSTOM",
+)
+_DEFAULT_MAX_EVENTS = 1_000_000
+_DEFAULT_MAX_SECONDS = 300
+
+_NAME = {"type": "string", "minLength": 1}
+_OBJECT = {"type": "object", "minProperties": 1}
+_DEVICE_TYPE = {"type": "string", "enum": ["ios", "android", "amazon", "web", "email", "sms", "open"]}
+
+
+def _some(items: Schema) -> Schema:
+    """Airship answers 400 to an empty array."""
+    return {"type": "array", "items": items, "minItems": 1}
+
+
+_FILTER = closed(
+    {
+        "types": _some(_NAME),
+        "device_types": _some(_DEVICE_TYPE),
+        "devices": _some(_OBJECT),
+        "users": _some(_OBJECT),
+        # Airship's specification has one object here, and its own client sends a list of them.
+        "notifications": {"type": ["object", "array"], "minItems": 1, "minProperties": 1},
+        "latency": {"type": "integer", "minimum": 0},
+        "predicates": _some(_OBJECT),
+    }
+)
+
+# `event_types` and the caps declare no default, because it matters whether the user gave them.
+SETTINGS = closed(
+    {
+        **PROJECT_SETTINGS,
+        "access_token": token("A Real-Time Data Streaming token. Enables the stream `events`."),
+        "master_secret": token("The project's master secret. Enables the stream `compliance_events`."),
+        "start_position": setting(
+            "string",
+            "Where to begin when there is no saved offset.",
+            enum=["earliest", "latest"],
+            default="earliest",
+        ),
+        "event_types": setting(
+            "array",
+            "The event types to read, or `all` for every type. By default, the 14 messaging types.",
+            items=_NAME,
+            minItems=1,
+        ),
+        "filters": setting(
+            "array",
+            "Airship's own filter objects. An event is read if it passes any of them. "
+            "`event_types` applies to each that names no `types`.",
+            items=_FILTER,
+        ),
+        "partition_count": setting("integer", "Split the stream into this many disjoint parts.", minimum=1),
+        "partition_index": setting("integer", "The part that this job reads, counted from 0.", minimum=0),
+        "sample_percent": setting(
+            "number",
+            "Read a random sample of this size. Not with partitions.",
+            exclusiveMinimum=0,
+            maximum=100,
+        ),
+        "max_events_per_run": setting(
+            "integer",
+            "End a stream's run after this many events; 0 for no cap. "
+            f"By default {_DEFAULT_MAX_EVENTS:,}, or 0 with `follow`.",
+            minimum=0,
+        ),
+        "max_poll_seconds": setting(
+            "number",
+            "End the run after this many seconds; 0 for no cap. "
+            f"By default {_DEFAULT_MAX_SECONDS}, or 0 with `follow`.",
+            minimum=0,
+        ),
+        "follow": setting("boolean", "Keep reading until signalled.", default=False),
+    },
+    "app_key",
+)
+
+
+@dataclass(frozen=True)
+class Limits:
+    events: float
+    seconds: float
+    follow: bool
+
+    @classmethod
+    def of(cls, config: Mapping[str, Any]) -> "Limits":
+        follow = config["follow"]
+        events = config.get("max_events_per_run", 0 if follow else _DEFAULT_MAX_EVENTS)
+        seconds = config.get("max_poll_seconds", 0 if follow else _DEFAULT_MAX_SECONDS)
+        return cls(events or inf, seconds or inf, follow)
+
+
+def check_together(config: Mapping[str, Any]) -> None:
+    """The mistakes that lie between settings, where a schema's message would not help."""
+    count, index = config.get("partition_count"), config.get("partition_index")
+    types = {name.strip().lower() for name in config.get("event_types", ())}
+    if "access_token" not in config and "master_secret" not in config:
+        raise SettingsError(
+            "Give `access_token` to read `events`, `master_secret` to read `compliance_events`, or both."
+        )
+    if (count is None) != (index is None):
+        raise SettingsError("Give `partition_count` and `partition_index` together.")
+    if count is not None and index >= count:
+        raise SettingsError(f"`partition_index` counts from 0, so must be at most {count - 1}.")
+    if count is not None and "sample_percent" in config:
+        raise SettingsError(
+            "Airship cannot sample a partition. Remove `sample_percent` or `partition_count`."
+        )
+    if "all" in types and len(types) > 1:
+        raise SettingsError("`event_types` must be `all` alone, or a list of types without it.")

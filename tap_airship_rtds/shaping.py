@@ -1,0 +1,52 @@
+"""Rows → the records that the user asked for, by selection and stream maps."""
+
+from collections.abc import Sequence
+from decimal import Decimal
+from typing import Any
+
+import msgspec
+from singer_sdk.mapper import RemoveRecordTransform, SameRecordTransform, StreamMap
+
+from airship_plugin.errors import Failure
+from tap_airship_rtds.rows import SCHEMA, Row
+from tap_airship_rtds.stdout import encode_lines
+
+_decode_lines = msgspec.json.Decoder(float_hook=Decimal).decode_lines
+
+
+class Shaper:
+    def __init__(self, stream_maps: Sequence[StreamMap]) -> None:
+        self._deselected = SCHEMA["properties"].keys() - stream_maps[0].raw_schema["properties"].keys()
+        self._maps = [each for each in stream_maps if not isinstance(each, RemoveRecordTransform)]
+
+    def shape(self, rows: list[Row]) -> list[tuple[str, list[Any]]]:
+        """Each output stream's name and records."""
+        selected = self._selected(rows)
+        return [(each.stream_alias, _mapped(each, selected)) for each in self._maps]
+
+    def _selected(self, rows: list[Row]) -> list[Row]:
+        if not self._deselected:
+            return rows
+        copies = [row.__copy__() for row in rows]  # The reader still needs `offset` and `processed`.
+        for column in self._deselected:
+            for row in copies:
+                setattr(row, column, msgspec.UNSET)  # Which the encoder leaves out.
+        return copies
+
+
+def _mapped(stream_map: StreamMap, rows: list[Row]) -> list[Any]:
+    if isinstance(stream_map, SameRecordTransform) and not stream_map.flattening_enabled:
+        return rows
+    # Going through JSON gives a map exactly the record that a target would have got.
+    records = (_transformed(stream_map, record) for record in _decode_lines(encode_lines(rows)))
+    return [record for record in records if record is not None]
+
+
+def _transformed(stream_map: StreamMap, record: dict[str, Any]) -> dict[str, Any] | None:
+    try:
+        return stream_map.transform(record)
+    except Exception as error:  # An expression is the user's own code, and can raise anything.
+        raise Failure(
+            f"The stream map of `{stream_map.stream_alias}` failed on event {record.get('id')}: "
+            f"{error.__cause__ or error}. Correct `stream_maps`, allowing for null columns."
+        ) from None

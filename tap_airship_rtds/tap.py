@@ -1,0 +1,84 @@
+"""The Singer plugin."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from typing import Any, ClassVar, cast
+
+from singer_sdk import Stream
+from singer_sdk.exceptions import MapExpressionError, StreamMapConfigError
+from singer_sdk.helpers.capabilities import CapabilitiesEnum, TapCapabilities
+
+from airship_client.hosts import Hosts
+from airship_plugin.errors import Failure, SettingsError, listed
+from airship_plugin.plugin import AirshipPlugin
+from airship_plugin.progress import progress
+from tap_airship_rtds.batches import check_batch_config
+from tap_airship_rtds.run import Run
+from tap_airship_rtds.sdk import InterleavingTap
+from tap_airship_rtds.settings import SETTINGS, Limits, check_together
+from tap_airship_rtds.stdout import MessageWriter
+from tap_airship_rtds.streams import STREAMS, AirshipStream
+
+
+class TapAirshipRTDS(AirshipPlugin, InterleavingTap):
+    """Streams events from Airship's Real-Time Data Streaming API."""
+
+    name = "tap-airship-rtds"
+    config_jsonschema = SETTINGS
+    message_writer_class = MessageWriter
+    capabilities: ClassVar[list[CapabilitiesEnum]] = [
+        each for each in InterleavingTap.capabilities if each is not TapCapabilities.ACTIVATE_VERSION
+    ]
+
+    def __init__(self, *, validate_config: bool = True, **others: Any) -> None:
+        super().__init__(validate_config=validate_config, **others)
+        if validate_config:
+            check_together(self.config)
+            Hosts.of(self.config["region"], self.config.get("api_url"))
+            if batch_config := self.config.get("batch_config"):
+                check_batch_config(batch_config)
+
+    def discover_streams(self) -> list[AirshipStream]:
+        """With no credentials at all, as in `--discover` without a config, both are shown."""
+        enabled = [stream for stream in STREAMS if stream.enabled_by in self.config]
+        return [stream(self) for stream in enabled or STREAMS]
+
+    def setup_mapper(self) -> None:
+        try:
+            super().setup_mapper()
+        except (StreamMapConfigError, MapExpressionError, NotImplementedError) as error:
+            raise SettingsError(f"`stream_maps` is not valid: {error}") from None
+
+    def load_state(self, state: dict[str, Any]) -> None:
+        try:
+            super().load_state(state)
+        except AttributeError:
+            raise Failure("The saved state is damaged: it must be the `value` of a STATE message.") from None
+        if state and "bookmarks" not in state:  # Ignoring it would start over, or with `latest` skip events.
+            raise Failure("The saved state has no `bookmarks`: it must be the `value` of a STATE message.")
+
+    def sync_together(self, streams: Sequence[Stream]) -> None:
+        self._check_selection(streams)
+        limits = Limits.of(self.config)
+        if sample := streams[0].ABORT_AT_RECORD_COUNT:
+            limits = replace(Limits.of({**self.config, "follow": False}), events=sample)
+        with ExitStack() as stack:
+            readers = [stack.enter_context(cast(AirshipStream, each).reader(limits)) for each in streams]
+            run = Run(readers, limits, self._save, lambda: self.signalled)
+            with progress(self.logger, run.describe):
+                run.run()
+
+    def _check_selection(self, streams: Sequence[Stream]) -> None:
+        for stream in STREAMS:
+            entry = self.catalog.get_stream(stream.name)
+            if stream.name not in self.streams and entry and entry.metadata.resolve_selection()[()]:
+                self.logger.warning("Skipping `%s`, which needs `%s`.", stream.name, stream.enabled_by)
+        if not streams:
+            raise Failure(
+                f"The catalog selects no stream. These credentials can read {listed(self.streams)}."
+            )
+
+    def _save(self, bookmarks: dict[str, Any]) -> None:
+        self.state.setdefault("bookmarks", {}).update(bookmarks)
+        self.state_writer.write_state(self.state)
