@@ -1,6 +1,5 @@
 """Records → JSON Lines files and BATCH messages."""
 
-import gzip
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -8,13 +7,12 @@ from contextlib import contextmanager
 from typing import Any
 from uuid import uuid4
 
+from isal import igzip
 from singer_sdk.metrics import Counter
 
 from airship_plugin.errors import Failure, SettingsError
 from tap_airship_rtds import stdout
 from tap_airship_rtds.sdk import BatchConfig, SDKBatchMessage
-
-_FASTEST = 1
 
 
 class _Spool:
@@ -22,7 +20,8 @@ class _Spool:
 
     def __init__(self, gzipped: bool) -> None:
         self._file = tempfile.TemporaryFile()  # noqa: SIM115
-        self._gzip = gzip.GzipFile(fileobj=self._file, mode="wb", compresslevel=_FASTEST) if gzipped else None
+        # Even at its fastest level, the standard library's gzip would take longer than all else together.
+        self._gzip = igzip.open(self._file, "wb", compresslevel=1) if gzipped else None
         self.count = 0
 
     def add(self, records: list[Any]) -> None:

@@ -1,5 +1,6 @@
 """The parts of an Airship event that become columns, and how one line is decoded into them."""
 
+from collections.abc import Callable
 from datetime import datetime
 from functools import cache
 from typing import Annotated, Any, TypeVar, get_args
@@ -103,7 +104,7 @@ def _decoder(kind: Any) -> msgspec.json.Decoder[Any]:
     return msgspec.json.Decoder(kind, float_hook=_exact)
 
 
-decode = msgspec.json.Decoder(Event, float_hook=_exact).decode
+decode: Callable[[bytes], Event] = _decoder(Event).decode
 """Fast, and refuses the whole event over one field of the wrong type."""
 
 
@@ -118,9 +119,8 @@ def _field(text: Raw, kind: Any) -> Any:
     try:
         return _decoder(kind).decode(text)
     except msgspec.ValidationError:
-        struct = get_args(kind)[0]
-        is_part = isinstance(struct, type) and issubclass(struct, Struct) and bytes(text).startswith(b"{")
-        return decode_leniently(text, struct) if is_part else None
+        structs = [each for each in get_args(kind) if isinstance(each, type) and issubclass(each, Struct)]
+        return decode_leniently(text, structs[0]) if structs and bytes(text).startswith(b"{") else None
 
 
 @cache

@@ -237,7 +237,7 @@ class Reader:
         if self.position.start(self._start_position) == {"start": "LATEST"}:
             self.failures.append(
                 "Airship gave no offset, so this `latest` run could not save its place and the next would "
-                "skip the events in between. Run it again with a longer `max_poll_seconds` or from `earliest`."
+                "skip the events in between. Raise `max_poll_seconds`, or start from `earliest`."
             )
         self._stop()
 

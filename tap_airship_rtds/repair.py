@@ -1,4 +1,4 @@
-"""Rewriting the rare JSON that a parser or PostgreSQL would refuse, and leaving the rest byte for byte."""
+"""Rewriting the rare JSON that a parser or PostgreSQL would refuse, and leaving the rest as it is."""
 
 import json
 import re
@@ -67,9 +67,13 @@ def _shallow_parts(text: str) -> Iterator[str]:
     for match in _BRACKETS.finditer(text):
         before, depth = depth, depth + len(match[1] or "") - len(match[2] or "")
         if before <= DEEPEST < depth:
-            yield text[done : (done := match.start() + DEEPEST - before)]
+            cut = match.start() + DEEPEST - before
+            yield text[done:cut]
+            done = cut
         elif depth <= DEEPEST < before:
-            yield _quoted(text[done : (done := match.start() + before - DEEPEST)])
+            cut = match.start() + before - DEEPEST
+            yield _quoted(text[done:cut])
+            done = cut
     yield text[done:]
 
 
