@@ -1,0 +1,1 @@
+"""What the connectors are measured against: the same jobs, done the ordinary way."""
