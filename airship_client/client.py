@@ -21,6 +21,7 @@ _CSV = "application/vnd.urbanairship+csv; version=3"
 _NDJSON = "application/vnd.urbanairship+x-ndjson; version=3;"
 _LONGEST_RETRY_AFTER_SECONDS = 900
 _MOST_STREAM_REDIRECTS = 5
+_DOWNLOAD_BLOCK_BYTES = 2**16
 
 _T = TypeVar("_T")
 _encode = msgspec.json.Encoder(decimal_format="number").encode
@@ -52,8 +53,13 @@ class Client:
     def get(self, path: str) -> dict[str, Any]:
         return answers.body(self._call("GET", path, {"Accept": _JSON}))
 
-    def get_csv(self, path: str) -> str:
-        return self._call("GET", path, {"Accept": _CSV}).content.decode(errors="replace")
+    def download_csv(self, path: str, destination: Path) -> None:
+        def attempt() -> None:
+            response = self._checked(self._send("GET", self._rest, path, {"Accept": _CSV}, None, stream=True))
+            with response, translated(self._rest), destination.open("wb") as file:
+                file.writelines(response.iter_content(_DOWNLOAD_BLOCK_BYTES))
+
+        self._retrying(attempt, repeatable=True)
 
     def post(self, path: str, body: object, *, repeatable: bool = True) -> dict[str, Any]:
         """With `repeatable=False`, a request that may have arrived is never sent again."""

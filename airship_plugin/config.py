@@ -61,9 +61,8 @@ def checked(schema: Schema, config: dict[str, Any], place: str = "") -> dict[str
     errors = jsonschema.Draft202012Validator(schema).iter_errors(config)
     if mistakes := list(dict.fromkeys(text for error in errors for text in _explained(error, place))):
         raise SettingsError(" ".join(mistakes))
-    return {
-        name: rule["default"] for name, rule in schema["properties"].items() if "default" in rule
-    } | config
+    defaults = {name: rule["default"] for name, rule in schema["properties"].items() if "default" in rule}
+    return {**defaults, **config}
 
 
 def tidied(schema: Schema, value: Any) -> Any:
@@ -115,7 +114,8 @@ def _explained(error: jsonschema.ValidationError, root: str) -> Iterator[str]:
         case "required":
             yield from (f"`{_place(place, [name])}` is missing." for name in rule if name not in value)
         case "type":
-            yield f"`{place}` must be {' or '.join(_KINDS[kind] for kind in _kinds(schema) if kind != 'null')}."
+            wanted = (_KINDS[kind] for kind in _kinds(schema) if kind != "null")
+            yield f"`{place}` must be {' or '.join(wanted)}."
         case "enum":
             yield f"`{place}` must be one of {listed(rule)}.{did_you_mean(str(value), map(str, rule))}"
         case "minimum" | "maximum" | "exclusiveMinimum":
