@@ -1,8 +1,15 @@
 """Everything that the sandbox knows, as plain Python."""
 
+from collections import Counter
+from typing import Any
+
 from airship_sandbox.clock import Clock
 from airship_sandbox.credentials import Credentials
 from airship_sandbox.faults import Faults
+from airship_sandbox.state.audience import Audience
+from airship_sandbox.state.lists import Lists
+from airship_sandbox.state.messages import Delivery, Entrance, Push
+from airship_sandbox.state.project import default_project
 from airship_sandbox.stream.feed import StreamSettings
 from airship_sandbox.stream.log import EventLog
 from airship_sandbox.traffic import Request, Traffic
@@ -14,17 +21,33 @@ class Airship:
         self.keep_history = keep_history
         self.clock = Clock()
         self.credentials = Credentials(self.clock)
+        self.project = default_project()
+        self.faults = Faults()
+
         self.stream = StreamSettings()
         self.events = EventLog(self.clock, "events")
         self.compliance = EventLog(self.clock, "compliance", ["COMPLIANCE"])
-        self.faults = Faults()
-        self.traffic = Traffic()
 
-    @property
-    def requests(self) -> list[Request]:
-        return self.traffic.requests
+        self.audience = Audience(self.clock)
+        self.named_users = self.audience.named_users
+        self.channels = self.audience.channels
+        self.lists = Lists(self.clock)
+
+        self.traffic = Traffic()
+        self.requests = self.traffic.requests
+        self.custom_events: list[dict[str, Any]] = []
+        self.pushes: list[Push] = []
+        self.deliveries: list[Delivery] = []
+        self.entrances: list[Entrance] = []
+        self.totals: Counter[str] = Counter()  # Kept even when history is not.
 
     def record(self, request: Request, route: str) -> None:
         self.traffic.counts[f"{request.method} {route}"] += 1
         if self.keep_history:
-            self.traffic.requests.append(request)
+            self.traffic.note(request)
+
+    def reset(self) -> None:
+        """Forget what was sent, and every fault. The project, the settings and the streams stay."""
+        history = self.custom_events, self.pushes, self.deliveries, self.entrances, self.totals
+        for part in (self.audience, self.lists, self.lists.deleted, self.faults, self.traffic, *history):
+            part.clear()

@@ -3,13 +3,45 @@
 import re
 from collections.abc import Mapping
 
+from airship_sandbox import control
 from airship_sandbox.airship import Airship
 from airship_sandbox.credentials import Caller
 from airship_sandbox.errors import Refusal
+from airship_sandbox.rest import (
+    attribute_lists,
+    channels,
+    custom_events,
+    email,
+    journeys,
+    named_users,
+    oauth,
+    push,
+    segments,
+    static_lists,
+    subscription_lists,
+    templates,
+)
 from airship_sandbox.routing import Route, Router
 from airship_sandbox.stream import routes as stream
 
-ROUTER = Router([*stream.ROUTES])
+ROUTER = Router(
+    [
+        *stream.ROUTES,
+        *oauth.ROUTES,
+        *subscription_lists.ROUTES,
+        *named_users.ROUTES,
+        *channels.ROUTES,
+        *email.ROUTES,
+        *custom_events.ROUTES,
+        *static_lists.ROUTES,
+        *attribute_lists.ROUTES,
+        *push.ROUTES,
+        *journeys.ROUTES,
+        *segments.ROUTES,
+        *templates.ROUTES,
+        *control.ROUTES,
+    ]
+)
 
 
 def admit(airship: Airship, route: Route, caller: Caller, headers: Mapping[str, str]) -> None:

@@ -5,9 +5,16 @@ import json
 import signal
 import sys
 import threading
+from contextlib import closing
+from http.client import HTTPConnection, HTTPException
 from importlib.util import find_spec
+from pathlib import Path
 
-from airship_sandbox.sandbox import Sandbox
+import msgspec
+
+from airship_sandbox.sandbox import LOOPBACK, Sandbox
+from airship_sandbox.state.project import Project
+from airship_sandbox.summary import summarize
 
 DEFAULT_PORT = 8787
 
@@ -36,6 +43,21 @@ def _parser() -> argparse.ArgumentParser:
     add("--latency-ms", type=float, default=0, metavar="MS", help="wait this long before each answer")
     add("--fault-rate", type=float, default=0, metavar="SHARE", help="fail this share of requests, 0 to 1")
     add("--no-history", action="store_true", help="count requests, events and list rows without keeping them")
+    add("--list-seconds", type=float, default=0, metavar="SECONDS", help="how long a list takes to process")
+    add(
+        "--attribute",
+        action="append",
+        default=[],
+        metavar="ID[:TYPE]",
+        help="define one: text, number, date, json",
+    )
+    add("--tag-group", action="append", default=[], metavar="NAME", help="define one")
+    add("--project", type=Path, metavar="FILE", help="define more from a JSON file")
+
+    state = commands.add_parser("state", help="show what a running sandbox holds")
+    state.set_defaults(run=_show_state)
+    state.add_argument("--port", type=int, default=DEFAULT_PORT, help="(default: %(default)s)")
+    state.add_argument("--json", action="store_true", help="print all of it as JSON")
     return parser
 
 
@@ -43,13 +65,16 @@ def _serve(options: argparse.Namespace) -> None:
     if not find_spec("aiohttp"):
         sys.exit("airship-sandbox needs its extra: pip install 'airship-singer[sandbox]'")
     sandbox = _build(options)
-    stop = threading.Event()
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: stop.set())
     try:
         with sandbox:
+            stop = threading.Event()
+            for number in (signal.SIGINT, signal.SIGTERM):
+                signal.signal(number, lambda *_: stop.set())
             _announce(sandbox, as_json=options.json)
-            stop.wait()
+            while not stop.wait(
+                0.2
+            ):  # A signal that lands on the server's thread would not end a plain wait.
+                pass
     except (OSError, OverflowError) as error:
         sys.exit(f"Cannot serve on port {options.port}: {error}. Choose another with --port.")
 
@@ -60,11 +85,37 @@ def _build(options: argparse.Namespace) -> Sandbox:
     )
     sandbox.stream.keepalive_seconds = options.keepalive
     sandbox.stream.gzip = options.gzip
+    sandbox.lists.processing_seconds = options.list_seconds
+    _define(sandbox.project, options)
     sandbox.events.generate(options.events, seed=options.seed)
     sandbox.compliance.generate(options.compliance_events, seed=options.seed)
     if options.fault_rate:
         sandbox.faults.random(options.fault_rate, seed=options.seed)
     return sandbox
+
+
+def _define(project: Project, options: argparse.Namespace) -> None:
+    attributes = {
+        name: kind or "text" for name, _, kind in (each.partition(":") for each in options.attribute)
+    }
+    flags = {"attributes": attributes, "tag_groups": dict.fromkeys(options.tag_group, "active")}
+    try:
+        if options.project:
+            project.extend(msgspec.json.decode(options.project.read_bytes(), type=Project))
+        project.extend(msgspec.convert(flags, Project))
+    except (OSError, msgspec.DecodeError) as error:
+        sys.exit(f"Cannot define the project: {error}")
+
+
+def _show_state(options: argparse.Namespace) -> None:
+    try:
+        with closing(HTTPConnection(LOOPBACK, options.port, timeout=60)) as connection:
+            connection.request("GET", "/sandbox/state")
+            text = connection.getresponse().read().decode()
+        summary = summarize(json.loads(text))
+    except (OSError, OverflowError, HTTPException, ValueError, KeyError):
+        sys.exit(f"No sandbox answers on port {options.port}. Run `airship-sandbox serve`, or give --port.")
+    print(text if options.json else summary)
 
 
 def _announce(sandbox: Sandbox, *, as_json: bool) -> None:

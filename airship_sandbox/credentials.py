@@ -53,9 +53,10 @@ class Access:
 @dataclass
 class Credentials:
     clock: Clock
+    # Airship's own client insists on 22 characters for these three.
     app_key: str = "sandbox-app-key-000001"
-    app_secret: str = "sandbox-app-secret"
-    master_secret: str = "sandbox-master-secret"
+    app_secret: str = "sandbox-app-secret-001"
+    master_secret: str = "sandbox-master-secret1"
     all_access_token: str = "sandbox-all-access-token"
     audience_token: str = "sandbox-audience-token"
     rtds_token: str = "sandbox-rtds-token"
@@ -77,6 +78,13 @@ class Credentials:
 
         key = ec.generate_private_key(ec.SECP384R1())
         return key.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption()).decode()
+
+    @cached_property
+    def public_key(self) -> bytes:
+        from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat, load_pem_private_key
+
+        key = load_pem_private_key(self.private_key.encode(), password=None).public_key()
+        return key.public_bytes(Encoding.PEM, PublicFormat.SubjectPublicKeyInfo)
 
     def as_dict(self) -> dict[str, str]:
         names = ("app_key", "app_secret", "master_secret", "all_access_token", "audience_token", "rtds_token")

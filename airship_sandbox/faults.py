@@ -1,6 +1,5 @@
 """Scripted and random misbehaviour."""
 
-from collections.abc import Callable
 from random import Random
 from typing import Any, Literal
 
@@ -22,7 +21,7 @@ class Fault(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
     times: int | None = 1
     # What it does to them, before or after Airship has acted on the request.
     when: Literal["before", "after"] = "before"
-    hook: Callable[[Request], object] | None = None
+    hook: Any = None  # Called with the request, on a thread of its own.
     delay: float = 0
     status: int | None = None
     headers: dict[str, str] = {}
@@ -34,6 +33,8 @@ class Fault(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
     hits: int = 0
 
     def __post_init__(self) -> None:
+        if self.hook is not None and not callable(self.hook):
+            raise ValueError("Only Python can give a hook")
         if self.cuts_stream:
             self.drop = self.drop or "eof"
             self.path = STREAM_PATHS if self.path == "/api/*" else self.path

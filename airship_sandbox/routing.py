@@ -56,6 +56,11 @@ class Reply:
     headers: dict[str, str] = field(default_factory=dict)
 
 
+def ok(**members: Any) -> Reply:
+    """A 200, with those of the members that are not empty."""
+    return Reply(200, {"ok": True, **{name: value for name, value in members.items() if value}})
+
+
 Handler = Callable[["Airship", Call], Reply]
 
 

@@ -37,14 +37,22 @@ async def serving(airship: Airship, listener: socket.socket) -> AsyncIterator[No
 
     server = web.Server(handle, access_log=None, auto_decompress=False)
     accepting = await asyncio.get_running_loop().create_server(server, sock=listener, backlog=1024)
+    processing = asyncio.create_task(_process_lists(airship))
     try:
         yield
     finally:
+        processing.cancel()
         accepting.close()
         for connection in server.connections:
             if connection.transport:
                 connection.transport.abort()
         await asyncio.sleep(0)  # Lets the transports close their sockets.
+
+
+async def _process_lists(airship: Airship) -> None:
+    while True:
+        await asyncio.sleep(0.02)
+        airship.lists.process()
 
 
 class Dropped(Exception):
@@ -91,7 +99,12 @@ class Exchange:
             await asyncio.sleep(self.airship.latency)
         if instead := await self._misbehave("before"):
             return instead
-        reply = self._act(route, name)
+        self.airship.lists.process()  # The clock may have jumped.
+        # Reading a large file takes seconds, in which other requests must still be served.
+        reply = (
+            await asyncio.to_thread(self._act, route, name) if route.takes_file else self._act(route, name)
+        )
+        self.airship.lists.process()  # An upload may take no time at all.
         return await self._misbehave("after") or reply
 
     async def _read(self) -> None:

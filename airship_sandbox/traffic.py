@@ -1,7 +1,7 @@
 """What was asked of the sandbox."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
@@ -38,9 +38,15 @@ class Request:
 class Traffic:
     requests: list[Request] = field(default_factory=list)
     counts: Counter[str] = field(default_factory=Counter)
+    listeners: list[Callable[[Request], object]] = field(default_factory=list)
     in_flight: int = 0
     open_streams: int = 0
     peak_concurrency: int = 0
+
+    def note(self, request: Request) -> None:
+        self.requests.append(request)
+        for listener in self.listeners:
+            listener(request)
 
     def find(self, method: str | None = None, path: str = "*") -> list[Request]:
         return [request for request in self.requests if request.matches(method, path)]

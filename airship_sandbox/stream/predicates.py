@@ -32,11 +32,11 @@ class Matcher(Strict):
         if self.equals is not UNSET:
             expected = float(self.equals) if isinstance(self.equals, Decimal) else self.equals
             return bool(value == expected) and isinstance(value, bool) == isinstance(expected, bool)
-        if self.version_matches is not UNSET:
+        if isinstance(self.version_matches, str):
             return isinstance(value, str) and _version_matches(self.version_matches, value)
-        if self.array_contains is not UNSET:
+        if self.array_contains:
             items = value if isinstance(value, list) else []
-            chosen = items if self.index is UNSET else items[self.index : self.index + 1]
+            chosen = items[self.index : self.index + 1] if isinstance(self.index, int) else items
             return any(map(self.array_contains.holds, chosen))
         return (
             type(value) in (int, float)
@@ -65,7 +65,7 @@ class Predicate(Strict):
             return not self.negated.holds(subject)
         if self.all_of is not UNSET:
             return all(part.holds(subject) for part in self.all_of)
-        return any(part.holds(subject) for part in listed(self.any_of))
+        return any(part.holds(subject) for part in self.any_of or ())
 
 
 def dig(value: Any, *path: str) -> Any:

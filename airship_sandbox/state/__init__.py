@@ -1,0 +1,1 @@
+"""What a project holds. Plain Python, for tests to arrange and inspect."""
