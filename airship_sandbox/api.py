@@ -24,24 +24,23 @@ from airship_sandbox.rest import (
 from airship_sandbox.routing import Route, Router
 from airship_sandbox.stream import routes as stream
 
-ROUTER = Router(
-    [
-        *stream.ROUTES,
-        *oauth.ROUTES,
-        *subscription_lists.ROUTES,
-        *named_users.ROUTES,
-        *channels.ROUTES,
-        *email.ROUTES,
-        *custom_events.ROUTES,
-        *static_lists.ROUTES,
-        *attribute_lists.ROUTES,
-        *push.ROUTES,
-        *journeys.ROUTES,
-        *segments.ROUTES,
-        *templates.ROUTES,
-        *control.ROUTES,
-    ]
-)
+ROUTES = [
+    *stream.ROUTES,
+    *oauth.ROUTES,
+    *subscription_lists.ROUTES,
+    *named_users.ROUTES,
+    *channels.ROUTES,
+    *email.ROUTES,
+    *custom_events.ROUTES,
+    *static_lists.ROUTES,
+    *attribute_lists.ROUTES,
+    *push.ROUTES,
+    *journeys.ROUTES,
+    *segments.ROUTES,
+    *templates.ROUTES,
+    *control.ROUTES,
+]
+ROUTER = Router(ROUTES)
 
 
 def admit(airship: Airship, route: Route, caller: Caller, headers: Mapping[str, str]) -> None:

@@ -3,13 +3,27 @@ from collections.abc import Iterator
 import pytest
 
 from airship_sandbox import Sandbox
+from airship_sandbox.traffic import Request
+from tests.support import openapi
 
 
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line("markers", "off_spec: sends the sandbox requests that are wrong on purpose")
 
 
+def pytest_report_header() -> list[str]:
+    return [] if openapi.specs_are_present() else [openapi.WITHOUT_SPECS]
+
+
 @pytest.fixture
-def sandbox() -> Iterator[Sandbox]:
+def sandbox(request: pytest.FixtureRequest) -> Iterator[Sandbox]:
+    """A running sandbox. Afterwards, what it was sent is checked against Airship's OpenAPI files."""
+    received: list[Request] = []  # Apart from the sandbox's own log, which a test may clear.
     with Sandbox() as sandbox:
+        sandbox.traffic.listeners.append(received.append)
         yield sandbox
+    if request.node.get_closest_marker("off_spec") or not openapi.specs_are_present():
+        return
+    if problems := openapi.problems(received):
+        advice = "If that is on purpose, mark the test with @pytest.mark.off_spec."
+        pytest.fail("\n".join(["Requests depart from Airship's specs:", *problems, advice]), pytrace=False)
