@@ -10,7 +10,7 @@ from uuid import uuid4
 from isal import igzip
 from singer_sdk.metrics import Counter
 
-from airship_plugin.errors import Failure, SettingsError
+from airship_plugin.errors import Failure
 from tap_airship_rtds import stdout
 from tap_airship_rtds.sdk import BatchConfig, SDKBatchMessage
 
@@ -21,7 +21,7 @@ class _Spool:
     def __init__(self, gzipped: bool) -> None:
         self._file = tempfile.TemporaryFile()  # noqa: SIM115
         # Even at its fastest level, the standard library's gzip would take longer than all else together.
-        self._gzip = igzip.open(self._file, "wb", compresslevel=1) if gzipped else None
+        self._gzip = igzip.open(self._file, "wb") if gzipped else None  # type: ignore[no-untyped-call]
         self.count = 0
 
     def add(self, records: list[Any]) -> None:
@@ -84,19 +84,3 @@ class BatchWriter:
             yield
         except Exception as error:  # Each storage back end has errors of its own.
             raise Failure(f"Cannot write a batch file: {error}. Check `batch_config.storage`.") from None
-
-
-def check_batch_config(given: dict[str, Any]) -> None:
-    """What the SDK's schema lets through and would then crash on."""
-    if given.get("encoding", {}).get("format") != "jsonl":
-        raise SettingsError(
-            "`batch_config.encoding.format` must be `jsonl`. Events vary too much in shape for Parquet."
-        )
-    if not given.get("storage", {}).get("root"):
-        raise SettingsError("`batch_config.storage.root` is missing. Give a folder or URL for the files.")
-    if given.get("batch_size", 1) < 1:
-        raise SettingsError("`batch_config.batch_size` must be at least 1.")
-    try:
-        BatchConfig.from_dict(given)
-    except TypeError as error:
-        raise SettingsError(f"`batch_config` is not valid: {str(error).partition('() ')[2]}.") from None

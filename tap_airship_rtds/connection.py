@@ -37,7 +37,7 @@ class Connection:
         self._chunks: list[bytes] = []
         self._size = 0
         self._ended: Ended | None = None
-        threading.Thread(target=self._run, args=(client, path, body, delay), daemon=True).start()
+        threading.Thread(target=self._run, args=(client, path, body, delay), name=path, daemon=True).start()
 
     def take(self) -> Opened | bytes | Ended | None:
         """All the bytes that have arrived: one event when the stream is quiet, hundreds in a backlog."""

@@ -1,9 +1,7 @@
 """Where one stream's rows go, and their count."""
 
-from collections.abc import Sequence
 from typing import Any, Protocol
 
-from singer_sdk.mapper import StreamMap
 from singer_sdk.metrics import Counter
 
 from tap_airship_rtds.rows import Row
@@ -18,8 +16,8 @@ class Writer(Protocol):
 
 
 class Output:
-    def __init__(self, stream_maps: Sequence[StreamMap], writer: Writer, counter: Counter) -> None:
-        self._shaper = Shaper(stream_maps)
+    def __init__(self, shaper: Shaper, writer: Writer, counter: Counter) -> None:
+        self._shaper = shaper
         self._writer = writer
         self._counter = counter
         self.count = 0

@@ -8,7 +8,7 @@ from typing import Any
 
 from airship_client.client import Client
 from airship_client.errors import AirshipError, NotFound, StatusError
-from airship_plugin.errors import listed
+from airship_plugin.errors import Failure, listed
 from tap_airship_rtds.connection import Connection, Ended, Opened
 from tap_airship_rtds.head import Head
 from tap_airship_rtds.lines import LONGEST_LINE, LineSplitter
@@ -56,6 +56,7 @@ class Reader:
         self._recent = RecentIds()
         self._repeats = self._bad_lines = 0
         self._offset_expired = False
+        self._lag_is_known = True
 
     def start(self, wake: threading.Event) -> None:
         self._wake = wake
@@ -70,7 +71,7 @@ class Reader:
                 self._head.set_clock(server_time)
                 self._on_open()
             case bytes(chunk):
-                self._on_lines(parse(self._splitter.feed(chunk)))
+                self._on_chunk(chunk)
             case Ended(error):
                 self._on_end(error)
         return True
@@ -163,6 +164,14 @@ class Reader:
 
     # Reading
 
+    def _on_chunk(self, chunk: bytes) -> None:
+        try:
+            block = self._splitter.feed(chunk)
+        except Failure as endless_line:
+            self._fail(str(endless_line))
+        else:
+            self._on_lines(parse(block))
+
     def _on_lines(self, lines: list[Any]) -> None:
         for kind, alike in groupby(lines, type):
             for item in [list(alike)] if kind is Row else alike:
@@ -178,7 +187,7 @@ class Reader:
 
     def _on_events(self, rows: list[Row]) -> None:
         self._on_heard(rows[0])
-        self._in_backlog = True
+        self._in_backlog = self._lag_is_known = True
         while rows and not self.done:
             room = int(min(len(rows), self._limits.events - self.output.count))
             self._write(rows[:room])
@@ -201,6 +210,7 @@ class Reader:
         # Under a filter, a keep-alive that moves may lie deep in a backlog, which its own time does not show.
         if self.position.offset and (at_head or not self._in_backlog):
             self.position.read_to = line.processed or self._head.now()
+            self._lag_is_known = at_head
         if at_head and not self._limits.follow:
             self._finish("Caught up.")
 
@@ -224,13 +234,11 @@ class Reader:
     # Ending
 
     def _stop_at_cap(self, cap: str) -> None:
-        if read_to := self.position.read_to:
+        if self._lag_is_known and (read_to := self.position.read_to):
             behind = timedelta(seconds=max(0, round((self._head.now() - read_to).total_seconds())))
             self._finish(f"Stopped at `{cap}`, {behind} behind the stream.", logging.WARNING)
         else:
-            self._finish(
-                f"Stopped at `{cap}` before Airship said how far behind the run is.", logging.WARNING
-            )
+            self._finish(f"Stopped at `{cap}` with no event to show how far behind it is.", logging.WARNING)
 
     def _finish(self, outcome: str, level: int = logging.INFO) -> None:
         self._logger.log(level, "%s Read %s.", outcome, self.describe())

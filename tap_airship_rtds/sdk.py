@@ -1,5 +1,6 @@
 """Everything that the tap takes from singer-sdk beyond its public hooks. A test pins each of them."""
 
+import logging
 from abc import abstractmethod
 from collections.abc import Sequence
 from types import FrameType
@@ -7,7 +8,7 @@ from types import FrameType
 from singer_sdk import Stream, Tap
 from singer_sdk.helpers._batch import BatchConfig, SDKBatchMessage
 
-__all__ = ["BatchConfig", "InterleavingTap", "SDKBatchMessage"]
+__all__ = ["BatchConfig", "InterleavingTap", "SDKBatchMessage", "not_called_unhandled"]
 
 
 class InterleavingTap(Tap):
@@ -26,3 +27,8 @@ class InterleavingTap(Tap):
     def _handle_termination(self, signum: int, frame: FrameType | None) -> None:
         """The SDK writes STATE and exits from wherever it was: mid-line, or with a batch unwritten."""
         self.signalled = True
+
+
+def not_called_unhandled(record: logging.LogRecord) -> bool:
+    """Under `--test` the SDK logs this about any failure, ahead of the failure's own message."""
+    return not str(record.msg).startswith("An unhandled error occurred")

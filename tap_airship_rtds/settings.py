@@ -1,11 +1,12 @@
 """The tap's settings. `--about` and the manual come from this declaration."""
 
+import fnmatch
 from collections.abc import Mapping
 from dataclasses import dataclass
 from math import inf
 from typing import Any
 
-from airship_plugin.errors import SettingsError
+from airship_plugin.errors import SettingsError, did_you_mean, listed
 from airship_plugin.settings import PROJECT_SETTINGS, Schema, closed, setting, token
 
 DEFAULT_EVENT_TYPES = (
@@ -32,23 +33,46 @@ _OBJECT = {"type": "object", "minProperties": 1}
 _DEVICE_TYPE = {"type": "string", "enum": ["ios", "android", "amazon", "web", "email", "sms", "open"]}
 
 
-def _some(items: Schema) -> Schema:
-    """Airship answers 400 to an empty array."""
-    return {"type": "array", "items": items, "minItems": 1}
+def _list_of(items: Schema) -> Schema:
+    return {"type": "array", "items": items}
 
 
 _FILTER = closed(
     {
-        "types": _some(_NAME),
-        "device_types": _some(_DEVICE_TYPE),
-        "devices": _some(_OBJECT),
-        "users": _some(_OBJECT),
+        "types": _list_of(_NAME),
+        "device_types": _list_of(_DEVICE_TYPE),
+        "devices": _list_of(_OBJECT),
+        "users": _list_of(_OBJECT),
         # Airship's specification has one object here, and its own client sends a list of them.
-        "notifications": {"type": ["object", "array"], "minItems": 1, "minProperties": 1},
+        "notifications": {"type": ["object", "array"], "minProperties": 1},
         "latency": {"type": "integer", "minimum": 0},
-        "predicates": _some(_OBJECT),
+        "predicates": _list_of(_OBJECT),
     }
 )
+
+# The SDK's own schema for this lets through much that it then crashes on.
+_BATCH_CONFIG = closed(
+    {
+        "encoding": closed(
+            {
+                "format": setting("string", "Events vary too much in shape for Parquet.", enum=["jsonl"]),
+                "compression": setting("string", "How each file is compressed.", enum=["gzip", "none"]),
+            },
+            "format",
+        ),
+        "storage": closed(
+            {
+                "root": setting("string", "The folder or URL that takes the files.", minLength=1),
+                "prefix": setting("string", "The start of each file's name."),
+                "params": setting("object", "Options for the storage's fsspec driver."),
+            },
+            "root",
+        ),
+        "batch_size": setting("integer", "The most records in one file.", minimum=1),
+    },
+    "encoding",
+    "storage",
+) | {"description": "Write JSON Lines files and BATCH messages in place of RECORD messages."}
 
 # `event_types` and the caps declare no default, because it matters whether the user gave them.
 SETTINGS = closed(
@@ -95,6 +119,7 @@ SETTINGS = closed(
             minimum=0,
         ),
         "follow": setting("boolean", "Keep reading until signalled.", default=False),
+        "batch_config": _BATCH_CONFIG,
     },
     "app_key",
 )
@@ -132,3 +157,26 @@ def check_together(config: Mapping[str, Any]) -> None:
         )
     if "all" in types and len(types) > 1:
         raise SettingsError("`event_types` must be `all` alone, or a list of types without it.")
+    _refuse_empty_lists(config.get("filters") or None, "filters")
+
+
+def _refuse_empty_lists(value: object, place: str) -> None:
+    """Airship answers 400 to one at any depth."""
+    match value:
+        case []:
+            raise SettingsError(f"`{place}` must not be empty. To set no such condition, leave it out.")
+        case list():
+            for index, item in enumerate(value):
+                _refuse_empty_lists(item, f"{place}[{index}]")
+        case dict():
+            for name, item in value.items():
+                _refuse_empty_lists(item, f"{place}.{name}")
+
+
+def check_map_sources(stream_maps: Mapping[str, Any], streams: list[str]) -> None:
+    """The SDK ignores a map whose stream is misspelt, so a column meant to be hashed would go out bare."""
+    for key, rules in stream_maps.items():
+        source = str(rules.get("__source__", key) if isinstance(rules, dict) else key)
+        if key != "__else__" and not fnmatch.filter(streams, source):
+            fix = did_you_mean(source, streams) or f" The streams are {listed(streams)}."
+            raise SettingsError(f"`stream_maps` names `{source}`, which is not a stream.{fix}")

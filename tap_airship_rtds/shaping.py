@@ -15,8 +15,8 @@ _decode_lines = msgspec.json.Decoder(float_hook=Decimal).decode_lines
 
 
 class Shaper:
-    def __init__(self, stream_maps: Sequence[StreamMap]) -> None:
-        self._deselected = SCHEMA["properties"].keys() - stream_maps[0].raw_schema["properties"].keys()
+    def __init__(self, columns: set[str], stream_maps: Sequence[StreamMap]) -> None:
+        self._deselected = SCHEMA["properties"].keys() - columns
         self._maps = [each for each in stream_maps if not isinstance(each, RemoveRecordTransform)]
 
     def shape(self, rows: list[Row]) -> list[tuple[str, list[Any]]]:

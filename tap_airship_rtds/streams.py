@@ -21,8 +21,9 @@ from tap_airship_rtds.queries import ComplianceQuery, EventsQuery, Query
 from tap_airship_rtds.reader import Reader
 from tap_airship_rtds.records import RecordWriter
 from tap_airship_rtds.rows import SCHEMA
-from tap_airship_rtds.sdk import InterleavingTap
+from tap_airship_rtds.sdk import InterleavingTap, not_called_unhandled
 from tap_airship_rtds.settings import Limits
+from tap_airship_rtds.shaping import Shaper
 
 
 class AirshipStream(Stream):
@@ -37,6 +38,7 @@ class AirshipStream(Stream):
     def __init__(self, tap: InterleavingTap) -> None:
         super().__init__(tap, schema=deepcopy(SCHEMA))
         self._sync_together = tap.sync_together
+        self.logger.addFilter(not_called_unhandled)
 
     @abstractmethod
     def credentials(self) -> Credentials: ...
@@ -58,7 +60,7 @@ class AirshipStream(Stream):
                 position=self._position(),
                 start_position=self.config["start_position"],
                 limits=limits,
-                output=Output(self.stream_maps, self._writer(stack), counter),
+                output=Output(Shaper(self._columns(), self.stream_maps), self._writer(stack), counter),
                 logger=self.logger,
             )
 
@@ -70,6 +72,10 @@ class AirshipStream(Stream):
     def _position(self) -> Position:
         bookmark = {} if self.replication_method == "FULL_TABLE" else self.stream_state
         return Position.load(self.name, bookmark, self.config)
+
+    def _columns(self) -> set[str]:
+        """Those selected. A catalog saved by an earlier release may also lack some."""
+        return {name for name in self.effective_schema["properties"] if self.mask["properties", name]}
 
     def _writer(self, stack: ExitStack) -> Writer:
         if config := self.get_batch_config(self.config):

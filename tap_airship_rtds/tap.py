@@ -1,22 +1,25 @@
 """The Singer plugin."""
 
-from collections.abc import Sequence
+import io
+import json
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
-from typing import Any, ClassVar, cast
+from typing import IO, Any, ClassVar, cast
 
+import click
 from singer_sdk import Stream
 from singer_sdk.exceptions import MapExpressionError, StreamMapConfigError
 from singer_sdk.helpers.capabilities import CapabilitiesEnum, TapCapabilities
+from singer_sdk.singerlib import Catalog
 
 from airship_client.hosts import Hosts
 from airship_plugin.errors import Failure, SettingsError, listed
 from airship_plugin.plugin import AirshipPlugin
 from airship_plugin.progress import progress
-from tap_airship_rtds.batches import check_batch_config
 from tap_airship_rtds.run import Run
 from tap_airship_rtds.sdk import InterleavingTap
-from tap_airship_rtds.settings import SETTINGS, Limits, check_together
+from tap_airship_rtds.settings import SETTINGS, Limits, check_map_sources, check_together
 from tap_airship_rtds.stdout import MessageWriter
 from tap_airship_rtds.streams import STREAMS, AirshipStream
 
@@ -36,8 +39,18 @@ class TapAirshipRTDS(AirshipPlugin, InterleavingTap):
         if validate_config:
             check_together(self.config)
             Hosts.of(self.config["region"], self.config.get("api_url"))
-            if batch_config := self.config.get("batch_config"):
-                check_batch_config(batch_config)
+            check_map_sources(self.config.get("stream_maps", {}), [stream.name for stream in STREAMS])
+
+    @classmethod
+    def invoke(cls, *, state: IO[str] | None = None, catalog: IO[str] | None = None, **others: Any) -> None:
+        super().invoke(state=_readable(state, dict), catalog=_readable(catalog, Catalog.from_dict), **others)
+
+    @classmethod
+    def get_singer_command(cls) -> click.Command:
+        command = super().get_singer_command()
+        for option in command.params:  # `--test` and `--discover` do their work in these.
+            option.callback = option.callback and cls._one_message()(option.callback)
+        return command
 
     def discover_streams(self) -> list[AirshipStream]:
         """With no credentials at all, as in `--discover` without a config, both are shown."""
@@ -82,3 +95,17 @@ class TapAirshipRTDS(AirshipPlugin, InterleavingTap):
     def _save(self, bookmarks: dict[str, Any]) -> None:
         self.state.setdefault("bookmarks", {}).update(bookmarks)
         self.state_writer.write_state(self.state)
+
+
+def _readable(file: IO[str] | None, build: Callable[[dict[str, Any]], object]) -> IO[str] | None:
+    """The file again, once it is known that the SDK can read it without a traceback."""
+    if file is None:
+        return None
+    try:
+        text = file.read().removeprefix("\ufeff")
+        build({**json.loads(text)})
+    except ValueError as error:
+        raise Failure(f"{file.name} is not valid JSON: {error}.") from None
+    except (TypeError, KeyError, AttributeError):
+        raise Failure(f"{file.name} is not a Singer {'state' if build is dict else 'catalog'}.") from None
+    return io.StringIO(text)
