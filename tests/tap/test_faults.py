@@ -1,0 +1,159 @@
+"""A network and a server that misbehave."""
+
+import socket
+import threading
+import time
+from random import Random
+
+import pytest
+
+from tap_airship_rtds import connection, lines, reconnect
+from tests.tap.harness import ids, wait_until
+
+
+@pytest.fixture
+def backlog(sandbox):
+    sandbox.stream.page_size = 40
+    sandbox.events.generate(300)
+    return ids(sandbox.events.all())
+
+
+@pytest.mark.parametrize("gzip", ["never", "always"])
+@pytest.mark.parametrize("seed", range(3))
+def test_no_event_is_lost_or_repeated_whatever_happens(tap, sandbox, backlog, monkeypatch, gzip, seed):
+    monkeypatch.setattr(connection, "SILENCE_SECONDS", 0.2)
+    monkeypatch.setattr(reconnect, "MOST_FRUITLESS_ATTEMPTS", 100)
+    sandbox.stream.gzip, sandbox.stream.require_cookie = gzip, True
+    dice = Random(seed)
+    faults = [{"status": status} for status in (402, 429, 500, 503)] + [{"drop": "reset"}]
+    for drop in ["hang", *["eof", "close", "reset"] * 3]:
+        faults.append({"drop": drop, "at_byte": dice.randrange(4_000 if gzip == "always" else 25_000)})
+    played = [sandbox.faults.add(**fault) for fault in dice.sample(faults, len(faults))]
+    result = tap.run()
+    assert all(fault.spent for fault in played)
+    assert (ids(result.records), result.offset) == (backlog, sandbox.events.last_offset)
+    assert "bad lines" not in result.log and "repeats" not in result.log
+
+
+def test_the_end_of_a_response_does_not_mean_caught_up(tap, sandbox, backlog):
+    sandbox.faults.add(after_lines=10, times=29)
+    assert ids(tap.run().records) == backlog
+    assert sandbox.requests[1].json["resume_offset"] == sandbox.events.all()[9]["offset"]
+
+
+def test_silence_leads_to_a_new_connection(tap, sandbox, backlog, monkeypatch):
+    assert connection.SILENCE_SECONDS == 90
+    monkeypatch.setattr(connection, "SILENCE_SECONDS", 0.2)
+    sandbox.faults.add(drop="hang")
+    sandbox.faults.add(drop="hang", after_lines=5)
+    assert ids(tap.run().records) == backlog
+
+
+def test_a_307_is_repeated_with_its_cookie_and_never_followed_elsewhere(tap, sandbox, backlog):
+    headers = {"Set-Cookie": "SRV=7; Path=/", "Location": f"{sandbox.url}/elsewhere"}
+    sandbox.faults.add(status=307, headers=headers)
+    assert ids(tap.run().records) == backlog
+    first, second = sandbox.requests
+    assert (second.method, second.path, second.json) == ("POST", "/api/events", first.json)
+    assert second.headers["Cookie"] == "SRV=7"
+
+
+def test_gzip_is_inflated_as_it_arrives(tap, sandbox):
+    sandbox.stream.gzip, sandbox.stream.keepalive_seconds = "always", 60
+    event = sandbox.events.add()
+    assert ids(tap.run(max_events_per_run=1, max_poll_seconds=30).records) == [event["id"]]
+
+
+def test_retry_after_is_honoured(tap, sandbox):
+    times = []
+    note_time = {"hook": lambda request: times.append(time.monotonic())}
+    sandbox.faults.add(status=429, headers={"Retry-After": "0.3"}, **note_time)
+    sandbox.faults.add(**note_time)
+    tap.run()
+    assert times[1] - times[0] >= 0.3
+
+
+def test_delays_grow_until_something_is_heard():
+    attempts = reconnect.Attempts(follow=False)
+    delays = [attempts.ended(None) for _ in range(5)]
+    attempts.heard()
+    assert delays == sorted(delays) and attempts.ended(None) <= delays[1]
+
+
+def test_a_project_with_no_data_yet_is_no_failure(tap, sandbox):
+    sandbox.stream.has_data = False
+    assert "no data for this project yet" in tap.run().log
+    assert "could not save its place" in tap.fail(start_position="latest").failure
+
+
+def test_a_404_for_a_project_that_had_data_fails(tap, sandbox):
+    first = tap.run()
+    sandbox.stream.has_data = False
+    result = tap.fail(first.state)
+    assert "404" in result.failure and result.state == first.state
+
+
+def test_follow_waits_for_a_projects_first_data_and_sits_out_an_outage(tap, sandbox):
+    sandbox.faults.add(status=404, times=12)
+    sandbox.faults.add(after_lines=1)
+    sandbox.faults.add(status=503, times=12)
+    sandbox.events.generate(2)
+    assert len(tap.run(follow=True, max_events_per_run=2).records) == 2
+
+
+@pytest.mark.parametrize("follow", [False, True])
+def test_a_run_that_cannot_connect_gives_up(tap, follow):
+    with socket.socket() as unlistening:
+        unlistening.bind(("127.0.0.1", 0))
+        url = f"http://127.0.0.1:{unlistening.getsockname()[1]}"
+        assert f"Could not connect to {url}" in tap.fail(api_url=url, follow=follow).failure
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [{"status": 503}, {"status": 429, "headers": {"Retry-After": "600"}}, {"drop": "hang"}, {"at_byte": 9}],
+)
+def test_a_run_that_could_not_reach_airship_is_not_green_at_the_time_cap(tap, sandbox, monkeypatch, fault):
+    monkeypatch.setattr(reconnect, "MOST_FRUITLESS_ATTEMPTS", 10**6)
+    sandbox.faults.add(**fault, times=None)
+    assert "Could not read from Airship" in tap.fail(max_poll_seconds=0.2).failure
+
+
+def test_an_outage_half_way_fails_the_run_and_keeps_what_was_read(tap, sandbox, backlog):
+    sandbox.faults.add(after_lines=100)
+    sandbox.faults.add(status=502, body="<html>Bad gateway</html>", times=None)
+    first = tap.fail()
+    sandbox.faults.clear()
+    assert "502" in first.failure
+    assert ids(first.records + tap.run(first.state).records) == backlog
+
+
+def test_a_page_that_is_not_a_stream_fails_the_run(tap, sandbox):
+    sandbox.faults.add(status=200, body="<html>\nPlease log in\n</html>\n", times=None)
+    assert "before any event or keep-alive" in tap.fail().failure
+
+
+def test_a_line_without_end_fails_the_run_and_keeps_what_was_read(tap, sandbox, monkeypatch):
+    monkeypatch.setattr(lines, "ENDLESS_LINE", lines.LONGEST_LINE)
+    event = sandbox.events.add()
+    sandbox.events.add_raw("x" * 2 * lines.LONGEST_LINE)
+    result = tap.fail()
+    assert "without a line break" in result.failure and result.offset == event["offset"]
+
+
+def test_a_body_that_is_not_the_gzip_it_claims_is_retried(tap, sandbox, backlog):
+    sandbox.faults.add(status=200, body="plain text\n", headers={"Content-Encoding": "gzip"})
+    assert ids(tap.run().records) == backlog
+
+
+def test_a_signal_cuts_a_long_wait_short_and_an_unserved_run_still_fails(tap, sandbox, meanwhile, caplog):
+    sandbox.faults.add(status=402, headers={"Retry-After": "600"})
+    meanwhile(lambda: wait_until(lambda: "Reconnecting in 600" in caplog.text))
+    assert "402" in tap.fail(follow=True).failure
+
+
+def test_a_finished_run_leaves_no_connection_open(tap, sandbox, backlog):
+    sandbox.stream.keepalive_seconds = 60
+    tap.run(max_events_per_run=len(backlog))
+    wait_until(lambda: all(thread.name != "/api/events" for thread in threading.enumerate()))
+    assert len(sandbox.requests) == 1

@@ -1,0 +1,186 @@
+"""STATE, and when a run ends."""
+
+import json
+import re
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+import pytest
+
+from tap_airship_rtds import run
+from tests.tap.harness import DAY, ids, wait_until
+
+FIRST_FORMAT = Path(__file__).with_name("state-0.1.json")
+
+
+def stamp(sandbox, seconds_ahead: float) -> str:
+    return (datetime.fromtimestamp(sandbox.clock.now(), UTC) + timedelta(seconds=seconds_ahead)).isoformat()
+
+
+def test_the_next_run_reads_only_what_is_new(tap, sandbox):
+    sandbox.events.generate(20)
+    first = tap.run()
+    new = [sandbox.events.add() for _ in range(2)]
+    second = tap.run(first.state)
+    assert (len(first.records), ids(second.records)) == (20, ids(new))
+    third = tap.run(second.state)
+    assert (third.records, third.offset) == ([], sandbox.events.last_offset)
+
+
+def test_offsets_are_opaque_and_the_last_one_read_is_kept(tap, sandbox):
+    for offset in ("zebra", "900", "10", "apple"):
+        sandbox.events.add_raw(json.dumps({"id": offset, "offset": offset}))
+    assert tap.run(max_events_per_run=4).offset == "apple"
+
+
+def test_state_goes_out_as_the_offset_moves_and_never_ahead_of_the_records(tap, sandbox, monkeypatch):
+    assert run.STATE_EVERY_SECONDS <= 10
+    monkeypatch.setattr(run, "STATE_EVERY_SECONDS", 0)
+    sandbox.events.generate(1500)
+    result, last_written = tap.run(), None
+    for message in result.messages:
+        if message["type"] == "RECORD":
+            last_written = message["record"]["offset"]
+        elif message["type"] == "STATE":
+            assert message["value"]["bookmarks"]["events"].get("replication_key_value") == last_written
+    assert len(result.of_type("STATE")) > 3
+
+
+def test_a_first_latest_run_that_sees_no_event_saves_its_place(tap, sandbox):
+    sandbox.events.generate(5)
+    first = tap.run(start_position="LATEST")
+    event = sandbox.events.add()
+    assert (first.records, ids(tap.run(first.state, start_position="latest").records)) == ([], [event["id"]])
+
+
+def test_a_first_latest_run_that_got_no_offset_fails(tap, sandbox):
+    sandbox.stream.keepalive_seconds = 60
+    result = tap.fail(start_position="latest", max_poll_seconds=0.3)
+    assert "could not save its place" in result.failure
+    assert result.offset is None
+
+
+def test_a_keep_alive_in_the_middle_of_a_backlog_does_not_end_the_run(tap, sandbox):
+    sandbox.stream.keepalive_in_backlog, sandbox.stream.page_size = True, 10
+    sandbox.events.generate(50, types=["SEND"])
+    event = sandbox.events.add(type="OPEN")
+    sandbox.events.generate(50, types=["SEND"])
+    result = tap.run(event_types=["OPEN"])
+    assert (ids(result.records), result.offset) == ([event["id"]], sandbox.events.last_offset)
+
+
+@pytest.mark.parametrize("skew", [0, -2 * DAY, 2 * DAY])
+def test_a_busy_stream_ends_at_events_processed_after_the_run_began_by_the_servers_clock(tap, sandbox, skew):
+    sandbox.clock.advance(skew)
+    sandbox.stream.keepalive_seconds = 60
+    sandbox.events.generate(1000)
+    sandbox.events.extend([{"processed": stamp(sandbox, 60)}] * 3)
+    result = tap.run(max_poll_seconds=30)
+    assert len(result.records) == 1003
+    assert "Caught up" in result.log
+
+
+def test_one_event_out_of_order_does_not_end_the_run(tap, sandbox):
+    sandbox.stream.page_size, sandbox.stream.page_delay = 1, 0.005
+    sandbox.events.extend({"processed": stamp(sandbox, ahead)} for ahead in (-9, 60, -8, -20, 60, -7))
+    assert len(tap.run().records) == 6
+
+
+def test_the_event_cap_is_exact_and_says_how_far_behind_the_run_is(tap, sandbox):
+    events = sandbox.events.extend([{"processed": stamp(sandbox, -7230)}] * 5)
+    sandbox.events.extend([events[0], {}])
+    first = tap.run(max_events_per_run=3)
+    assert (ids(first.records), first.offset) == (ids(events[:3]), events[2]["offset"])
+    assert re.search(r"Stopped at `max_events_per_run`, 2:00:\d\d behind", first.log)
+    assert ids(tap.run(first.state).records)[:2] == ids(events[3:])
+
+
+def test_a_run_that_saw_only_moving_keep_alives_does_not_claim_to_be_up_to_date(tap, sandbox):
+    sandbox.stream.keepalive_in_backlog, sandbox.stream.page_size = True, 1
+    sandbox.events.generate(9, types=["SEND"])
+    sandbox.faults.add(after_lines=3, drop="hang")
+    assert "no event to show how far behind" in tap.run(event_types=["OPEN"], max_poll_seconds=0.4).log
+
+
+def test_repeats_do_not_count_towards_the_cap(tap, sandbox):
+    first = sandbox.events.add()
+    *_, second, _ = sandbox.events.extend([first, first, {}, {}])
+    assert ids(tap.run(max_events_per_run=2).records) == ids([first, second])
+
+
+def test_the_time_cap_ends_a_run_even_in_silence(tap, sandbox):
+    sandbox.stream.keepalive_seconds = 60
+    event = sandbox.events.add()
+    result = tap.run(max_poll_seconds=0.5)
+    assert result.offset == event["offset"]
+    assert "Stopped at `max_poll_seconds`" in result.log
+
+
+def test_follow_keeps_both_streams_flowing_past_the_head(tap, sandbox, meanwhile):
+    def add_to_each_in_turn():
+        for log in (sandbox.events, sandbox.compliance) * 4:
+            event = log.add(processed=stamp(sandbox, 60))
+            wait_until(lambda event=event: event["id"].encode() in tap.written())
+
+    meanwhile(add_to_each_in_turn)
+    result = tap.run(follow=True, master_secret=sandbox.credentials.master_secret)
+    assert (len(result.records), len(result.records_of("compliance_events"))) == (4, 4)
+
+
+def test_follow_ends_when_one_stream_fails(tap):
+    assert "`compliance_events`" in tap.fail(follow=True, master_secret="not-the-secret").failure
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"app_key": "another"},
+        {"partition_index": 1},
+        {"partition_count": 3},
+        dict.fromkeys(("partition_count", "partition_index")),
+    ],
+)
+def test_state_saved_for_another_app_key_or_partition_is_refused(tap, sandbox, change):
+    partition = {"partition_count": 2, "partition_index": 0}
+    state = tap.run(**partition).state
+    sandbox.traffic.clear()
+    result = tap.fail(state, **partition | change)
+    assert "was saved for partition 0 of 2" in result.failure
+    assert not sandbox.requests and not result.of_type("STATE")
+
+
+@pytest.mark.parametrize(
+    "state",
+    [
+        {"bookmarks": {"events": "12"}},
+        {"bookmarks": {"events": {"read_to": "yesterday"}}},
+        {"type": "STATE", "value": {"bookmarks": {}}},
+    ],
+)
+def test_damaged_state_is_refused_and_not_taken_for_a_first_run(tap, sandbox, state):
+    assert "saved state" in tap.fail(state).failure
+    assert not sandbox.requests
+
+
+def test_an_offset_can_be_given_by_hand(tap, sandbox):
+    first, second = sandbox.events.add(), sandbox.events.add()
+    state = {"bookmarks": {"events": {"replication_key_value": first["offset"]}}}
+    assert ids(tap.run(state).records) == [second["id"]]
+
+
+def test_full_table_replication_ignores_the_saved_offset(tap, sandbox):
+    sandbox.events.generate(2)
+    catalog = tap.catalog()
+    catalog["streams"][0]["replication_method"] = "FULL_TABLE"
+    assert len(tap.run(tap.run().state, catalog).records) == 2
+
+
+def test_state_in_the_first_released_format_still_opens(tap, sandbox):
+    state = json.loads(FIRST_FORMAT.read_text())
+    saved = state["bookmarks"]["events"]
+    sandbox.faults.add(status=401)  # Ends the run as soon as it has shown what it made of the state.
+    result = tap.fail(state, app_key=saved["app_key"], partition_count=4, partition_index=1)
+    assert sandbox.requests[0].json["resume_offset"] == saved["replication_key_value"]
+    assert "between 2026-11-01 08:00:00 UTC and 2026-11-02 09:30:00 UTC" in result.failure
+    del saved["unreported_gap"]
+    assert result.state == state
