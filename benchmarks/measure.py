@@ -5,7 +5,6 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -13,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 ROOT = Path(__file__).parent.parent
-_MAXRSS_PER_MB = 2**20 if sys.platform == "darwin" else 2**10
+_STOPWATCH = (sys.executable, "-I", "-S", Path(__file__).with_name("stopwatch.py"))
 
 
 @dataclass(frozen=True)
@@ -45,21 +44,19 @@ def installed(command: str) -> Path:
 
 def measure(job: Job) -> Measurement:
     """From start to exit, with standard output drained through a pipe, as a target would."""
-    with tempfile.TemporaryFile("w+") as log, (job.stdin or Path(os.devnull)).open("rb") as stdin:
-        began = time.perf_counter()
-        with (
-            subprocess.Popen(
-                job.command, stdin=stdin, stdout=subprocess.PIPE, stderr=log, cwd=ROOT
-            ) as process,
-            subprocess.Popen(["cat"], stdin=process.stdout, stdout=subprocess.DEVNULL),
-        ):
-            _, status, usage = os.wait4(process.pid, 0)
-            seconds = time.perf_counter() - began
+    with (
+        tempfile.TemporaryFile("w+") as log,
+        tempfile.NamedTemporaryFile("r") as report,
+        (job.stdin or Path(os.devnull)).open("rb") as stdin,
+    ):
+        with subprocess.Popen(["cat"], stdin=subprocess.PIPE, stdout=subprocess.DEVNULL) as drain:
+            command = [*_STOPWATCH, report.name, *job.command]
+            status = subprocess.call(command, stdin=stdin, stdout=drain.stdin, stderr=log, cwd=ROOT)
         log.seek(0)
         if status:
             raise RuntimeError(f"{job.label} failed:\n{log.read()}")
         job.check(log.read())
-    return Measurement(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / _MAXRSS_PER_MB)
+        return Measurement(*map(float, report.read().split()))
 
 
 @contextmanager
