@@ -42,7 +42,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--gzip", choices=["never", "asked", "always"], default="never", help="when to compress the stream")
     add("--latency-ms", type=float, default=0, metavar="MS", help="wait this long before each answer")
     add("--fault-rate", type=float, default=0, metavar="SHARE", help="fail this share of requests, 0 to 1")
-    add("--no-history", action="store_true", help="count requests, events and list rows without keeping them")
+    add("--no-history", action="store_true", help="count requests, events, tags and list rows, and keep none")
     add("--list-seconds", type=float, default=0, metavar="SECONDS", help="how long a list takes to process")
     add(
         "--attribute",

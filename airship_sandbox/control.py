@@ -1,8 +1,8 @@
 """Endpoints under /sandbox/, for whoever runs the sandbox in another process. Airship has none of them."""
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from msgspec import field
+from msgspec import Meta, field
 
 from airship_sandbox.airship import Airship
 from airship_sandbox.faults import Fault, RandomFaults
@@ -15,8 +15,8 @@ from airship_sandbox.traffic import Request
 
 class StreamChange(Strict):
     stream: Literal["events", "compliance"] = "events"
-    expire: int = 0
-    generate: int = 0
+    expire: Annotated[int, Meta(ge=0)] = 0
+    generate: Annotated[int, Meta(ge=0)] = 0
     seed: int = 0
     events: list[dict[str, Any]] = field(default_factory=list)
 

@@ -60,11 +60,14 @@ def look_up(airship: Airship, call: Call) -> Reply:
 
 def change_tags(airship: Airship, call: Call) -> Reply:
     body = call.parse(Tagging)
-    if sum(len(listed(ids)) for ids in body.audience.values()) > 1000:
+    count = sum(len(listed(ids)) for ids in body.audience.values())
+    if count > 1000:
         raise invalid("A request may name at most 1000 channels", "audience")
     tags = check_tags(airship.project, call.caller, body)
     tags.require_some()
-    tags.apply(_profiles(airship, body.audience))
+    airship.totals["tagged"] += count
+    if airship.keep_history:
+        tags.apply(_profiles(airship, body.audience))
     return ok(warnings=tags.warnings)
 
 

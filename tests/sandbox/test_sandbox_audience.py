@@ -121,6 +121,12 @@ def test_tags_can_be_made_to_ignore_unknown_users(sandbox, client):
     assert not sandbox.named_users
 
 
+def test_without_history_tagged_users_are_counted_and_not_kept(sandbox, client):
+    sandbox.keep_history = False
+    client.post("/api/named_users/tags", json=tagging("ann", "bob", add={"crm": ["a"]}))
+    assert (sandbox.totals["tagged"], sandbox.named_users) == (2, {})
+
+
 def test_unusable_tag_groups_are_named_in_a_warning(sandbox, client):
     groups = {name: ["a"] for name in ("crm", "nope", "retired")}
     response = client.post("/api/named_users/tags", json=tagging("ann", add=groups))
