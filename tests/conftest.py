@@ -5,6 +5,7 @@ import pytest
 from airship_sandbox import Sandbox
 from airship_sandbox.traffic import Request
 from tests.support import openapi
+from tests.support.postgres import NOT_INSTALLED, Database, find_programs, running_server
 
 
 def pytest_configure(config: pytest.Config) -> None:
@@ -27,3 +28,18 @@ def sandbox(request: pytest.FixtureRequest) -> Iterator[Sandbox]:
     if problems := openapi.problems(received):
         advice = "If that is on purpose, mark the test with @pytest.mark.off_spec."
         pytest.fail("\n".join(["Requests depart from Airship's specs:", *problems, advice]), pytrace=False)
+
+
+@pytest.fixture(scope="session")
+def postgres_server() -> Iterator[Database]:
+    """This pytest process's own PostgreSQL server."""
+    programs = find_programs() or pytest.skip(NOT_INSTALLED)
+    with running_server(programs) as server:
+        yield server
+
+
+@pytest.fixture
+def postgres(postgres_server: Database) -> Iterator[Database]:
+    """A fresh, empty database."""
+    with postgres_server.fresh_database() as database:
+        yield database
