@@ -8,6 +8,17 @@ from tests.support import openapi
 from tests.support.postgres import NOT_INSTALLED, Database, find_programs, running_server
 
 
+def pytest_addoption(parser: pytest.Parser) -> None:
+    parser.addoption("--no-skips", action="store_true", help="Fail the run if any test is skipped.")
+
+
+def pytest_sessionfinish(session: pytest.Session) -> None:
+    reporter = session.config.pluginmanager.get_plugin("terminalreporter")
+    if session.config.getoption("no_skips") and reporter and reporter.stats.get("skipped"):
+        reporter.write_line("\nTests were skipped, which --no-skips does not allow.", red=True)
+        session.exitstatus = session.exitstatus or pytest.ExitCode.TESTS_FAILED
+
+
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line("markers", "off_spec: sends the sandbox requests that are wrong on purpose")
 
