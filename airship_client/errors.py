@@ -18,6 +18,7 @@ from contextlib import contextmanager
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from ssl import SSLCertVerificationError
+from urllib.parse import urlsplit
 
 import requests
 import urllib3.exceptions
@@ -51,6 +52,7 @@ class Stopped(AirshipError):
 class StatusError(AirshipError):
     def __init__(self, response: requests.Response, advice: str = "") -> None:
         self.status = response.status_code
+        self.path = urlsplit(response.url).path
         self.reason = redact(reason(response))
         self.code = error_code(response)
         self.retry_after = _seconds_until(response.headers.get("Retry-After", ""))

@@ -25,6 +25,7 @@ class Exchange:
     payload: Payload
     outcome: requests.Response | AirshipError
     seconds: float
+    streamed: bool = False
 
 
 class Transport:
@@ -62,7 +63,7 @@ class Transport:
                 observe(Exchange(method, url, payload, error, time.monotonic() - began))
             raise
         if observe:
-            observe(Exchange(method, url, payload, response, time.monotonic() - began))
+            observe(Exchange(method, url, payload, response, time.monotonic() - began, stream))
         return response
 
     def close(self) -> None:

@@ -1,0 +1,1 @@
+"""Singer records or plain JSON, into Airship."""

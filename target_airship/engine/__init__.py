@@ -1,0 +1,1 @@
+"""One engine for every sync type: stage → plan → guard → deliver → settle."""

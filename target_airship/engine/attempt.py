@@ -1,0 +1,52 @@
+"""Sending one batch, and splitting it until the rows that Airship refuses are alone."""
+
+import threading
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from airship_client.errors import AirshipError, Conflict, Invalid, NotFound
+from target_airship.engine.batches import Batch, halves
+from target_airship.ledger.tables import State
+from target_airship.syncs.base import Api, Refused, RowSync, Unknown
+
+
+@dataclass(frozen=True)
+class Outcome:
+    entries: Batch
+    state: State | None
+    """None if they were delivered."""
+    reason: str | None = None
+    error: AirshipError | None = None
+    may_be_shared: bool = False
+    """Other rows could have the same fault."""
+
+
+def attempt(sync: RowSync, api: Api, batch: Batch, halt: threading.Event) -> Iterator[Outcome]:
+    """Every entry gets exactly one outcome, in order."""
+    parts, blocked = [batch], False
+    while parts:
+        part = parts.pop()
+        outcome = Outcome(part, State.DUE) if blocked or halt.is_set() else _send(sync, api, part)
+        if outcome is None:
+            parts.extend(reversed(halves(part)))
+        else:
+            blocked = blocked or outcome.error is not None
+            yield outcome
+
+
+def _send(sync: RowSync, api: Api, batch: Batch) -> Outcome | None:
+    """None if the batch holds a bad row among others."""
+    try:
+        sync.send(api, batch)
+    except Refused as refusal:
+        return Outcome(batch, State.REJECTED, str(refusal), may_be_shared=not isinstance(refusal, Unknown))
+    except (Invalid, NotFound, Conflict) as error:
+        return Outcome(batch, State.REJECTED, error.reason, may_be_shared=True) if len(batch) == 1 else None
+    except AirshipError as error:
+        in_doubt = error.may_have_arrived and sync.holds_in_doubt
+        return (
+            Outcome(batch, State.IN_DOUBT, str(error), error)
+            if in_doubt
+            else Outcome(batch, State.DUE, error=error)
+        )
+    return Outcome(batch, None)

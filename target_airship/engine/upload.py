@@ -1,0 +1,149 @@
+"""Writing a list to disk, uploading it whole, and waiting for Airship to process that very upload."""
+
+import csv
+import gzip
+import time
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from airship_client.client import Client
+from airship_client.errors import Conflict, Invalid, Stopped
+from airship_plugin.errors import Failure
+from target_airship.syncs.base import logger
+from target_airship.syncs.lists import ListSync
+
+Described = dict[str, Any]
+
+FIRST_POLL_SECONDS = 0.1
+STALE_STATUS_SECONDS = 60.0
+TIMESTAMP_RESOLUTION_SECONDS = 1.0
+
+_LONGEST_POLL_SECONDS = 15.0
+_EARLIER_UPLOAD_MINUTES = 30
+_TOO_MANY_LISTS, _STILL_PROCESSING = 40906, 40910
+_FAILED = ("failure", "failed")
+_ERRORS_AT_A_TIME = 10_000
+
+
+def write_list(sync: ListSync, pages: Iterable[list[str]], path: Path) -> int:
+    """Returns the number of rows."""
+    rows = 0
+    with gzip.open(path, "wb", compresslevel=1) as file:
+        size = file.write(sync.header().encode())
+        for lines in pages:
+            rows += len(lines)
+            size += file.write("".join(sync.completed(lines)).encode())
+            if rows > sync.most_rows or size > sync.most_bytes:
+                raise Failure(
+                    f"The list was not uploaded: Airship takes at most {sync.most_rows:,} rows and "
+                    f"{sync.most_bytes / 1e9:g} GB. Split the model between syncs with `where`."
+                )
+    return rows
+
+
+class Upload:
+    def __init__(self, sync: ListSync, client: Client) -> None:
+        self._sync = sync
+        self._client = client
+        self._name = sync.list_name
+        self._minutes = float(sync.settings["wait_minutes"])
+        self._before: Described = {}
+        self._looked_at = 0.0
+
+    def prepare(self) -> None:
+        """Find or create the list, and let any earlier upload finish."""
+        if found := self._sync.describe(self._client):
+            self._sync.check_ownership(found)
+        else:
+            self._create()
+        self._wait_until_idle(found)
+
+    def send(self, file: Path) -> None:
+        for _ in self._polls(
+            self._minutes or _EARLIER_UPLOAD_MINUTES, "was still busy with an earlier upload"
+        ):
+            if self._minutes and self._before:  # Else our upload could end in the same second as the last.
+                self._client.pace.sleep(self._looked_at + TIMESTAMP_RESOLUTION_SECONDS - time.monotonic())
+            try:
+                self._client.put_csv(f"{self._sync.path}/{self._name}/csv", file)
+            except Invalid as error:
+                raise Failure(self._sync.explain(error)) from None
+            except Conflict as error:
+                if error.code != _STILL_PROCESSING:
+                    raise
+                self._wait_until_idle(None)
+            else:
+                return
+
+    def outcome(self) -> Described | None:
+        """The list once this upload is processed; None if the sync does not wait."""
+        if not self._minutes:
+            return None
+        began, is_ours = time.monotonic(), False
+        try:
+            for _ in self._polls(self._minutes, "was uploaded, but was still being processed"):
+                found = self._sync.describe(self._client) or {}
+                status = found.get("status")
+                is_ours = is_ours or _progress(found) != _progress(self._before)
+                # A failure leaves no new time, so one that follows another can only be told by waiting.
+                if status in _FAILED and (is_ours or time.monotonic() - began > STALE_STATUS_SECONDS):
+                    raise Failure(
+                        f"Airship could not process the list `{self._name}`. Its dashboard may say why."
+                    )
+                if status == "ready" and is_ours:
+                    break
+        except Stopped:
+            raise Failure(
+                f"The list `{self._name}` was uploaded, but the run was stopped before it was ready."
+            ) from None
+        return found
+
+    def errors(self, folder: Path) -> Iterator[list[tuple[str, str]]]:
+        """Pages of (identifier, Airship's reason)."""
+        path = folder / "errors.csv"
+        self._client.download_csv(f"{self._sync.path}/{self._name}/errors", path)
+        with path.open(encoding="utf-8-sig", errors="replace", newline="") as file:
+            errors = ((cells[0], cells[-1]) for cells in csv.reader(file) if cells)
+            yield from iter(lambda: list(islice(errors, _ERRORS_AT_A_TIME)), [])
+
+    def _create(self) -> None:
+        request = {
+            "name": self._name,
+            "description": "Kept in sync by target-airship.",
+            "extra": self._sync.signature,
+        }
+        try:
+            self._client.post(self._sync.path, request)
+            logger.info("Created the list `%s`.", self._name)
+        except Conflict as error:
+            if error.code == _TOO_MANY_LISTS:
+                raise Failure(
+                    f"The project has no room for the list `{self._name}`. Delete one: {error.reason}"
+                ) from None
+            if not error.may_have_arrived:  # Else we are in conflict with our own first attempt.
+                self._sync.check_ownership(self._sync.describe(self._client) or {})
+        self._sync.notes["created"] = self._name
+
+    def _wait_until_idle(self, found: Described | None) -> None:
+        for _ in self._polls(
+            self._minutes or _EARLIER_UPLOAD_MINUTES, "was still busy with an earlier upload"
+        ):
+            self._before, found = found or self._sync.describe(self._client) or {}, None
+            self._looked_at = time.monotonic()
+            if self._before.get("status") != "processing":
+                return
+
+    def _polls(self, minutes: float, otherwise: str) -> Iterator[None]:
+        deadline, pause = time.monotonic() + minutes * 60, FIRST_POLL_SECONDS
+        yield
+        while (left := deadline - time.monotonic()) > 0:
+            self._client.pace.sleep(min(pause, left))
+            pause = min(pause * 1.5, _LONGEST_POLL_SECONDS)
+            yield
+        raise Failure(f"The list `{self._name}` {otherwise} after {minutes:g} minutes. Raise `wait_minutes`.")
+
+
+def _progress(described: Described) -> tuple[Any, Any]:
+    return described.get("status"), described.get("last_updated")

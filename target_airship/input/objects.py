@@ -1,0 +1,187 @@
+"""JSON objects out of bytes that arrive in pieces: one a line, pretty-printed, or in arrays.
+
+Clean lines are decoded in bulk by msgspec. Anything else goes to the standard library, one object at a
+time: it takes NaN and half an emoji, which must not stop a run, and it knows where an error is.
+"""
+
+import codecs
+import json
+import re
+from decimal import Decimal
+from typing import Any
+
+import msgspec
+
+from airship_plugin.errors import Failure
+
+Record = dict[str, Any]
+
+MAX_BYTES = 20 * 1024 * 1024
+MAX_DEPTH = 100
+
+_decode_lines = msgspec.json.Decoder(Record, float_hook=Decimal).decode_lines
+_ALL_BUT_OPENERS = bytes(set(range(256)) - set(b"{[\n"))
+_OPENERS_ALIKE = bytes.maketrans(b"[", b"{")
+_SPACE = re.compile(r"[ \t\r\n\ufeff]*")
+_SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_LONGEST_TOKEN = len("-Infinity")
+_TOO_BIG = f"holds a record of more than {MAX_BYTES // 2**20} MiB. Leave the large column out of the model."
+_TOO_DEEP = f"holds a record more than {MAX_DEPTH} levels deep. Leave the nested column out of the model."
+
+
+class BadInput(Failure):
+    pass
+
+
+class TornInput(BadInput):
+    """The input ends inside a record, as it does when its writer is killed."""
+
+
+def _number(text: str) -> Decimal:
+    try:
+        return Decimal(text)
+    except ArithmeticError:
+        return Decimal("NaN")
+
+
+def _integer(text: str) -> int | Decimal:
+    return int(text) if len(text) < 1000 else _number(text)
+
+
+lenient = json.JSONDecoder(parse_float=_number, parse_constant=_number, parse_int=_integer)
+
+
+class Objects:
+    def __init__(self, source: str = "the input") -> None:
+        self._source = source
+        self._pending = bytearray()
+        self._line = 1  # Of the first pending byte.
+        self._in_array = False
+        self._scanned = 0
+        self.began = False
+
+    def feed(self, block: bytes) -> list[Record]:
+        """The objects that this block completes. An empty block says that the input is idle."""
+        self._pending += block
+        if len(self._pending) == self._scanned:
+            return []
+        # An unfinished object is parsed again only when it has doubled, which keeps the work linear.
+        if block and len(self._pending) < min(2 * self._scanned, MAX_BYTES) and self._scanned > len(block):
+            return []
+        return self._whole_lines() or self._one_by_one()
+
+    def finish(self) -> None:
+        """Call after a last `feed(b"")`."""
+        if self._pending or self._in_array:
+            raise TornInput(
+                f"Line {self._line} of {self._source} ends in the middle of its JSON, so whatever wrote it "
+                "was probably cut off. Run it again."
+            )
+
+    def _whole_lines(self) -> list[Record]:
+        end = self._pending.rfind(b"\n") + 1
+        if self._in_array or end > MAX_BYTES:
+            return []
+        lines = self._pending[:end]
+        try:
+            objects = _decode_lines(lines)
+        except (ValueError, RecursionError, ArithmeticError):
+            return []
+        # One object a line, and too few brackets on any line to be too deep.
+        openers = lines.translate(_OPENERS_ALIKE, _ALL_BUT_OPENERS)
+        if not objects or openers.count(b"\n") != len(objects) or b"{" * MAX_DEPTH in openers:
+            return []
+        del self._pending[:end]
+        self._line += len(objects)
+        self._scanned, self.began = 0, True
+        return objects
+
+    def _one_by_one(self) -> list[Record]:
+        text, whole_characters = self._text()
+        objects: list[Record] = []
+        at = self._skip_separators(text, 0)
+        while at < len(text) and (found := self._object_at(text, at)):
+            objects.append(found[0])
+            at = self._skip_separators(text, found[1])
+        del self._pending[: whole_characters - len(text[at:].encode())]
+        if len(self._pending) > MAX_BYTES:
+            raise self._error(text, at, _TOO_BIG)
+        self._line += text.count("\n", 0, at)
+        self._scanned = len(self._pending)
+        return objects
+
+    def _text(self) -> tuple[str, int]:
+        try:
+            return codecs.utf_8_decode(self._pending, "strict", False)
+        except UnicodeDecodeError as error:
+            line = self._line + self._pending.count(b"\n", 0, error.start)
+            raise BadInput(f"Line {line} of {self._source} is not UTF-8 text. Save it as UTF-8.") from None
+
+    def _skip_separators(self, text: str, at: int) -> int:
+        while True:
+            at = space.end() if (space := _SPACE.match(text, at)) else at
+            mark = text[at : at + 1]
+            if mark not in ((",", "]") if self._in_array else ("[",)):
+                return at
+            self._in_array, self.began = mark != "]", self.began or mark == "]"
+            at += 1
+
+    def _object_at(self, text: str, at: int) -> tuple[Record, int] | None:
+        """None if the object may yet be completed."""
+        if text[at] != "{":
+            raise self._error(text, at, f"is not a JSON object. {_likely_fix(text[at : at + 500])}")
+        try:
+            found, end = lenient.raw_decode(text, at)
+        except RecursionError:
+            raise self._error(text, at, _TOO_DEEP) from None
+        except json.JSONDecodeError as error:
+            rest = text[error.pos :]
+            cut_in_token = len(rest) <= _LONGEST_TOKEN and "\n" not in rest
+            if cut_in_token or error.msg.startswith("Unterminated string"):
+                return None
+            what = error.msg.removesuffix(" at").lower()
+            start = self._line + text.count("\n", 0, at)
+            where = f", in the object that starts on line {start}" if "\n" in text[at : error.pos] else ""
+            raise self._error(text, error.pos, f"is not JSON: {what}{where}.") from None
+        self.began = True
+        return self._within_limits(found, text, at, end), end
+
+    def _within_limits(self, found: Record, text: str, at: int, end: int) -> Any:
+        if end - at > MAX_BYTES // 4 and len(text[at:end].encode()) > MAX_BYTES:
+            raise self._error(text, at, _TOO_BIG)
+        if text.count("{", at, end) + text.count("[", at, end) > MAX_DEPTH and too_deep(found):
+            raise self._error(text, at, _TOO_DEEP)
+        return without_surrogates(found) if _SURROGATE_ESCAPE.search(text, at, end) else found
+
+    def _error(self, text: str, at: int, what: str) -> BadInput:
+        line = self._line + text.count("\n", 0, at)
+        return BadInput(f"Line {line} of {self._source} {what}")
+
+
+def too_deep(value: object) -> bool:
+    level = [value]
+    for _ in range(MAX_DEPTH):
+        inner = (each.values() if isinstance(each, dict) else each for each in level)
+        level = [item for items in inner for item in items if isinstance(item, dict | list)]  # type: ignore[attr-defined]
+    return bool(level)
+
+
+def without_surrogates(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {without_surrogates(name): without_surrogates(item) for name, item in value.items()}
+    if isinstance(value, list):
+        return [without_surrogates(item) for item in value]
+    return _SURROGATE.sub("\ufffd", value) if isinstance(value, str) else value
+
+
+def _likely_fix(text: str) -> str:
+    first_line = text.partition("\n")[0]
+    if "\n-" in text and "---" in text:
+        return "It looks like a table from psql: add -A and -t, and select row_to_json(t)."
+    if any(separator in first_line for separator in ",;\t") and "{" not in first_line:
+        return (
+            "It looks like CSV, which this target does not read. Use a CSV tap, or convert it: "
+            "duckdb -json -c \"from 'rows.csv'\" | target-airship ..."
+        )
+    return "Send Singer messages, or one JSON object for each row."

@@ -1,0 +1,187 @@
+"""Hands each record, from Singer messages or plain JSON, to its stream by way of any stream maps."""
+
+import threading
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from itertools import groupby
+from typing import Any
+
+from singer_sdk.exceptions import MapExpressionError, StreamMapConfigError
+from singer_sdk.mapper import PluginMapper, RemoveRecordTransform, StreamMap
+
+from airship_plugin.errors import Failure, listed
+from target_airship.input.batch_files import batch_records
+from target_airship.input.evidence import ROW_COUNT
+from target_airship.input.layout import Layout
+from target_airship.input.objects import BadInput, Record
+from target_airship.input.stream import Stream
+
+UNNAMED = "rows"
+
+_SHAPES: dict[str, dict[str, type]] = {
+    "RECORD": {"stream": str, "record": dict},
+    "SCHEMA": {"stream": str, "schema": dict},
+    "STATE": {"value": object},
+    "ACTIVATE_VERSION": {"stream": str, "version": object},
+    "BATCH": {"stream": str, "encoding": dict, "manifest": list},
+}
+
+
+class Router:
+    def __init__(
+        self, named: Iterable[str], input_format: str, mapper: PluginMapper | None, stop: threading.Event
+    ) -> None:
+        """`named` are the streams that the syncs name. `mapper` is None if nothing is mapped."""
+        self._named = list(dict.fromkeys(named))
+        self._mapper = mapper
+        self._stop = stop
+        self._sources: dict[str, Stream] = {}
+        self.streams = {name: Stream(name) for name in (*self._named, UNNAMED)}
+        self.plain = self.streams[self._named[0] if len(self._named) == 1 else UNNAMED]
+        self.is_singer = {"singer": True, "json": False}.get(input_format)
+        self.state: Any = None
+        self.messages: Counter[str] = Counter()
+
+    def route(self, objects: list[Record]) -> None:
+        if not objects:
+            return
+        if self.is_singer is None:
+            self.is_singer = _is_message(objects[0])
+        if self.is_singer:
+            self._messages(objects)
+        else:
+            self._rows(objects)
+
+    def end(self, *, began: bool, torn: bool) -> None:
+        if began and not self.is_singer:  # An empty array is a model with no rows.
+            self.plain.evidence.announced = True
+        for stream in self.streams.values():
+            stream.evidence.torn = torn
+
+    def _rows(self, rows: list[Record]) -> None:
+        if len(self._named) > 1:
+            raise Failure(
+                f"Plain JSON has no stream names, but the syncs name {listed(self._named)}. "
+                "Give them all the same `stream`, or use one config for each."
+            )
+        if self.plain.name not in self._sources:
+            columns = {name: {"type": ["string", "null"]} for row in rows for name in row}
+            self._schema(self.plain.name, {"type": "object", "properties": columns}, [])
+            for stream in (*self._sources.values(), *self.streams.values()):
+                stream.declare(Layout())  # That schema was only for the stream maps.
+        self._records(self.plain.name, rows)
+
+    def _messages(self, messages: list[Record]) -> None:
+        for stream, run in groupby(messages, _stream_of_record):
+            if stream is None:
+                for message in run:
+                    self._other(message)
+            else:
+                records = [message["record"] for message in run]
+                self.messages["RECORD"] += len(records)
+                self._records(stream, records)
+
+    def _other(self, message: Record) -> None:
+        if not _has_shape(message):
+            raise BadInput(
+                f"Object {self.messages.total() + 1} of the input is not a Singer message; its keys are "
+                f"{listed(message, 10)}. If the input is plain rows, set `input_format: json`."
+            )
+        self.messages[message["type"]] += 1
+        match message["type"]:
+            case "STATE":
+                self.state = message["value"]
+            case "SCHEMA":
+                self._schema(message["stream"], message["schema"], _key_properties(message))
+                self._sources[message["stream"]].evidence.incremental |= bool(
+                    message.get("bookmark_properties")
+                )
+            case "ACTIVATE_VERSION" if message["stream"] in self._sources:
+                self._sources[message["stream"]].evidence.activate()
+            case "BATCH":
+                self._batch(message)
+
+    def _schema(self, name: str, schema: Record, key_properties: list[str]) -> None:
+        if not isinstance(schema.get("properties", {}), dict):
+            raise BadInput(f"The SCHEMA of `{name}` is not a JSON Schema: its `properties` is not an object.")
+        source = self._sources.setdefault(name, Stream(name))
+        source.declare(Layout.of_schema(schema, key_properties))
+        source.evidence.announced = True
+        if not self._mapper:
+            self._declare(name, source.layout, source)
+            return
+        with _mapping(name):
+            self._mapper.register_raw_stream_schema(name, {"properties": {}} | schema, key_properties)
+        for each in self._maps(name):
+            layout = Layout.of_schema(each.transformed_schema, each.transformed_key_properties or [])
+            self._declare(each.stream_alias, layout, source)
+
+    def _declare(self, name: str, layout: Layout, source: Stream) -> None:
+        stream = self.streams.setdefault(name, Stream(name))
+        stream.declare(layout)
+        stream.evidence = source.evidence  # Rows are counted before a map filters them.
+
+    def _batch(self, message: Record) -> None:
+        for url in message["manifest"]:
+            for records in batch_records(str(url), message["encoding"]):
+                if self._stop.is_set():
+                    return
+                if records:
+                    self._records(message["stream"], records)
+
+    def _records(self, name: str, records: list[Record]) -> None:
+        if not (source := self._sources.get(name)):
+            raise BadInput(
+                f"A record of `{name}` came before its SCHEMA. The tap must send the SCHEMA first."
+            )
+        records = source.learn(records)
+        source.evidence.count(records, source.layout.find(ROW_COUNT))
+        if not self._mapper:
+            self.streams[name].receive(records)
+            return
+        for each in self._maps(name):
+            with _mapping(name):
+                mapped = [kept for record in records if (kept := each.transform(dict(record))) is not None]
+            if mapped:
+                self.streams[each.stream_alias].receive(mapped)
+
+    def _maps(self, name: str) -> list[StreamMap]:
+        maps = self._mapper.stream_maps[name] if self._mapper else []
+        return [each for each in maps if not isinstance(each, RemoveRecordTransform)]
+
+
+@contextmanager
+def _mapping(stream: str) -> Iterator[None]:
+    try:
+        yield
+    except (
+        MapExpressionError,
+        StreamMapConfigError,
+        ArithmeticError,
+        LookupError,
+        TypeError,
+        ValueError,
+    ) as error:
+        raise Failure(f"The stream map of `{stream}` failed: {error.__cause__ or error}") from None
+
+
+def _stream_of_record(message: Record) -> str | None:
+    stream = message.get("stream")
+    is_record = message.get("type") == "RECORD" and type(message.get("record")) is dict
+    return stream if is_record and type(stream) is str else None
+
+
+def _key_properties(schema_message: Record) -> list[str]:
+    keys = schema_message.get("key_properties") or []
+    return [str(key) for key in (keys if isinstance(keys, list) else [keys])]
+
+
+def _has_shape(message: Record) -> bool:
+    shape = _SHAPES.get(str(message.get("type")))
+    return shape is not None and all(key in message and isinstance(message[key], shape[key]) for key in shape)
+
+
+def _is_message(first: Record) -> bool:
+    """A row may have its own `type` and `value` columns, but not those alone."""
+    return _has_shape(first) and (first["type"] != "STATE" or len(first) == 2)

@@ -1,0 +1,1 @@
+"""What the target has done and means to do, on SQLite or PostgreSQL."""

@@ -1,0 +1,82 @@
+"""One sync's part of the ledger: its lock, what it remembers of itself, and how to forget it."""
+
+from hashlib import blake2b
+from typing import Any
+
+import msgspec
+import sqlalchemy as sa
+
+from airship_plugin.errors import Failure
+from target_airship.input.layout import Layout
+from target_airship.ledger.database import Database
+from target_airship.ledger.tables import outbox, rows, syncs
+from target_airship.rows.values import to_json
+
+
+class Memory(msgspec.Struct):
+    type: str
+    known: bool = False
+    """It has had its first run."""
+    family: str = ""
+    """What its stored rows mean: a `model`, rows to `remove`, or the recent keys of a `stream`."""
+    key: list[str] | None = None
+    recording: bool = False
+    """It is still taking down its first whole model, and must not fire."""
+    next_seq: int = 1
+    layout: Layout = Layout()
+    held_before: int | None = None
+    """What a mirror held when its removals were first withheld."""
+    describes_users: bool = False
+    notes: dict[str, Any] = {}
+    """Whatever the sync type wants to keep."""
+
+
+class Account:
+    def __init__(self, ledger: Database, app_key: str, name: str) -> None:
+        self.ledger = ledger
+        self.app_key = app_key
+        self.name = name
+        self.id = int.from_bytes(blake2b(to_json([app_key, name]).encode(), digest_size=6).digest()) >> 1
+        self.my_rows = rows.c.sync_id == self.id
+        self.my_outbox = outbox.c.sync_id == self.id
+
+    def lock(self) -> None:
+        if not self.ledger.try_lock(self.id):
+            raise Failure(
+                f"Another run of this sync holds the ledger ({self.ledger.name}). "
+                "Wait for it to end, or give the two syncs different names."
+            )
+
+    def recall(self) -> Memory | None:
+        stored = self.ledger.scalar(sa.select(syncs.c.memory).where(syncs.c.id == self.id))
+        return msgspec.json.decode(stored, type=Memory) if stored else None
+
+    def remember(self, memory: Memory, last_run: dict[str, Any] | None = None) -> None:
+        values = {"memory": to_json(memory)} | ({"last_run": to_json(last_run)} if last_run else {})
+        insert = self.ledger.upsert(syncs).values(id=self.id, app_key=self.app_key, name=self.name, **values)
+        self.ledger.run(insert.on_conflict_do_update(index_elements=[syncs.c.id], set_=values))
+
+    def forget_rows(self) -> None:
+        self.ledger.run(rows.delete().where(self.my_rows))
+
+    def forget(self) -> None:
+        with self.ledger.transaction():
+            self.forget_rows()
+            self.ledger.run(outbox.delete().where(self.my_outbox))
+            self.ledger.run(syncs.delete().where(syncs.c.id == self.id))
+
+    def last_run(self) -> dict[str, Any] | None:
+        stored = self.ledger.scalar(sa.select(syncs.c.last_run).where(syncs.c.id == self.id))
+        return msgspec.json.decode(stored, type=dict[str, Any]) if stored else None
+
+    def rows_held(self) -> int:
+        keys = sa.union(
+            sa.select(rows.c.key).where(self.my_rows),
+            sa.select(outbox.c.key).where(self.my_outbox, outbox.c.action != "remove"),
+        )
+        return self.ledger.count(keys.subquery())
+
+
+def accounts(ledger: Database, app_key: str) -> list[Account]:
+    names = ledger.all(sa.select(syncs.c.name).where(syncs.c.app_key == app_key).order_by(syncs.c.name))
+    return [Account(ledger, app_key, name) for (name,) in names]

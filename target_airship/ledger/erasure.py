@@ -1,0 +1,36 @@
+"""What an uninstall does to the other syncs: any request of theirs would bring the user back."""
+
+from collections.abc import Sequence
+
+import sqlalchemy as sa
+
+from target_airship.ledger.account import Account, accounts
+from target_airship.ledger.tables import Action, State, outbox, rows
+
+_MOST_USERS = 5000
+
+
+class Erasure:
+    def __init__(self, account: Account) -> None:
+        self._account = account
+        self._ledger = account.ledger
+        others = [each for each in accounts(self._ledger, account.app_key) if each.id != account.id]
+        self._others = [each.id for each in others]
+        # The keys of events, messages and removals stay, or these would be acted on a second time.
+        self._describing = [
+            each.id for each in others if (memory := each.recall()) and memory.describes_users
+        ]
+
+    def prepare(self) -> None:
+        """Should the run die before `complete`, the others no longer trust what they sent these users."""
+        is_due = self._account.my_outbox & (outbox.c.state == State.DUE) & (outbox.c.action == Action.REMOVE)
+        users = sa.select(outbox.c.subject).where(is_due)
+        theirs = rows.c.sync_id.in_(self._describing) & (rows.c.subject.in_(users) | rows.c.owner.in_(users))
+        self._ledger.run(rows.update().where(theirs).values(settled=False))
+
+    def complete(self, users: Sequence[str]) -> None:
+        for start in range(0, len(users), _MOST_USERS):
+            some = users[start : start + _MOST_USERS]
+            for table, syncs in ((rows, self._describing), (outbox, self._others)):
+                theirs = table.c.subject.in_(some) | table.c.owner.in_(some)
+                self._ledger.run(table.delete().where(table.c.sync_id.in_(syncs), theirs))

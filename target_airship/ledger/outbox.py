@@ -1,0 +1,166 @@
+"""The changes that Airship has yet to accept, and what became of each attempt."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import starmap
+from typing import Any
+
+import sqlalchemy as sa
+
+from target_airship.ledger.account import Account
+from target_airship.ledger.staged import Staged
+from target_airship.ledger.tables import Action, Change, State, Verdict, keyless, outbox, refused
+from target_airship.syncs.base import DAY, Entry
+
+KEEP_IN_DOUBT_SECONDS = 30 * DAY
+
+_ENTRY = (outbox.c.id, outbox.c.subject, outbox.c.item, outbox.c.body, outbox.c.action, outbox.c.since)
+_CRASHED = "The run ended while its request was in flight."
+_MOST_IDS = 5000
+
+
+class Outbox:
+    def __init__(self, account: Account) -> None:
+        self._account = account
+        self._ledger = account.ledger
+        self._mine = account.my_outbox
+        self._due = self._mine & (outbox.c.state == State.DUE)
+        self._rejected = self._mine & (outbox.c.state == State.REJECTED)
+        self._unreported = self._mine & ~outbox.c.reported
+
+    def sources_to_retry(self, rejected_after: int) -> Iterator[Sequence[Any]]:
+        """Pages of (seq, record as JSON) for the rejected rows, which go through the sync again as input."""
+        stored = self._rejected & outbox.c.source.is_not(None) & ~keyless(outbox.c.key)
+        stored &= outbox.c.since > rejected_after
+        query = sa.select(outbox.c.seq, sa.func.max(outbox.c.source)).where(stored).group_by(outbox.c.seq)
+        return self._ledger.pages(query, outbox.c.seq)
+
+    def revive(self, now: int, *, resend_in_doubt: bool) -> None:
+        """Take up what earlier runs left."""
+        self._mark(outbox.c.state == State.SENDING, State.IN_DOUBT, reason=_CRASHED, since=now)
+        if resend_in_doubt:
+            self._mark(outbox.c.state == State.IN_DOUBT, State.DUE)
+        self._mark(self._rejected & outbox.c.source.is_(None) & (outbox.c.action != Action.NONE), State.DUE)
+
+    def prune(self, now: int, retry_seconds: int | None) -> None:
+        old = (outbox.c.state == State.IN_DOUBT) & (outbox.c.since < now - KEEP_IN_DOUBT_SECONDS)
+        if retry_seconds is not None:
+            old |= (outbox.c.state == State.REJECTED) & (outbox.c.since < now - retry_seconds)
+        self._ledger.run(outbox.delete().where(self._mine, outbox.c.reported, old))
+
+    def drop_late(self, now: int, first_seq: int) -> tuple[int, int]:
+        """Drop events and messages whose time has passed. Returns how many were from the input, and all."""
+        late = self._due & outbox.c.due_at.between(1, now)
+        from_input = self._ledger.run(outbox.delete().where(late, outbox.c.seq >= first_seq))
+        return from_input, from_input + self._ledger.run(outbox.delete().where(late))
+
+    def drop_unsent(self, *, removals: bool, others: bool) -> None:
+        kinds = [Action.REMOVE] * removals + [Action.PUT, Action.NONE] * others
+        unsent = outbox.c.state.in_([State.DUE, State.REJECTED])
+        self._ledger.run(outbox.delete().where(self._mine, unsent, outbox.c.action.in_(kinds)))
+
+    def count_due(self, action: Action) -> int:
+        return self._ledger.count(outbox, self._due, outbox.c.action == action)
+
+    def due(self, actions: Sequence[Action]) -> Iterator[list[Entry]]:
+        query = sa.select(*_ENTRY).where(self._due, outbox.c.action.in_(actions))
+        return (list(starmap(Entry, page)) for page in self._ledger.pages(query, outbox.c.id))
+
+    def sample(self, actions: Sequence[Action], size: int) -> list[Entry]:
+        """Due entries from anywhere that are not retries, and that no entry must precede."""
+        untried = self._due & outbox.c.action.in_(actions) & outbox.c.since.is_(None)
+        some = self._ledger.all(
+            sa.select(outbox.c.subject).where(untried).order_by(sa.func.random()).limit(size)
+        )
+        firsts = (
+            sa.select(sa.func.min(outbox.c.id))
+            .where(self._due, outbox.c.subject.in_([subject for (subject,) in some]))
+            .group_by(outbox.c.subject)
+        )
+        return list(
+            starmap(Entry, self._ledger.all(sa.select(*_ENTRY).where(untried, outbox.c.id.in_(firsts))))
+        )
+
+    def delivered(self, ids: list[int]) -> None:
+        between = outbox.c.id.between(sa.bindparam("first"), sa.bindparam("last"))
+        if ranges := [{"first": first, "last": last} for first, last in _ranges(ids)]:
+            self._ledger.run(outbox.delete().where(between), ranges)
+
+    def set_state(self, ids: list[int], state: State, reason: str | None = None) -> None:
+        for start in range(0, len(ids), _MOST_IDS):
+            chosen = outbox.c.id.in_(ids[start : start + _MOST_IDS])
+            self._ledger.run(outbox.update().where(chosen).values(state=state, reason=_clean(reason)))
+
+    def reject_subjects(self, staged: Staged, pages: Iterable[list[tuple[str, str]]]) -> None:
+        """Record the rows of a list that Airship refused, which it names by identifier."""
+        self._ledger.empty(refused)
+        for page in pages:
+            self._ledger.load(
+                refused, ("subject", "reason"), [(_clean(who), _clean(why)) for who, why in page]
+            )
+        reasons = sa.select(refused.c.subject, sa.func.min(refused.c.reason).label("reason"))
+        errors, new = reasons.group_by(refused.c.subject).subquery(), staged.table.c
+        constants = {"item": "", "owner": "", "due_at": 0, "action": Action.NONE, "change": Change.ADDED}
+        line: dict[str, Any] = {name: sa.literal(value) for name, value in constants.items()} | {
+            "sync_id": sa.literal(self._account.id),
+            "state": sa.literal(State.REJECTED),
+            "reason": errors.c.reason,
+            **{name: new[name] for name in ("key", "subject", "seq")},
+        }
+        query = sa.select(*line.values()).where(new.subject == errors.c.subject, new.verdict == Verdict.SEND)
+        self._ledger.run(outbox.insert().from_select(list(line), query))
+
+    def drop_overtaken(self, staged: Staged) -> None:
+        """In a stream, a rejected record is replaced by a later one for its key in the same window."""
+        new = staged.table.c
+        later = sa.exists().where(
+            new.key == outbox.c.key, new.seq > outbox.c.seq, new.verdict == Verdict.SEND
+        )
+        self._ledger.run(outbox.delete().where(self._rejected, later))
+
+    def census(self, first_seq: int) -> Counter[tuple[str, str, bool]]:
+        """The rows not yet reported on, by (change, worst state, whether it is in the input)."""
+        worst = (sa.func.min(outbox.c.change).label("change"), sa.func.max(outbox.c.state).label("state"))
+        from_input = (outbox.c.seq >= first_seq).label("from_input")
+        each = sa.select(*worst, from_input).where(self._unreported).group_by(outbox.c.seq).subquery()
+        counts = self._ledger.all(sa.select(each, sa.func.count()).group_by(*each.c))
+        return Counter({(change, state, bool(read)): count for change, state, read, count in counts})
+
+    def unreported(self) -> Iterator[Sequence[Any]]:
+        """Pages of the entries that were rejected or left in doubt since the last report."""
+        return self._failed(~outbox.c.reported)
+
+    def failed(self) -> Iterator[Sequence[Any]]:
+        return self._failed(sa.true())
+
+    def mark_reported(self, sources: dict[int, str | None], now: int) -> None:
+        """`sources` has the record behind each entry, by ID, where it is known."""
+        source = sa.func.coalesce(sa.bindparam("record", type_=sa.Text), outbox.c.source)
+        update = outbox.update().where(outbox.c.id == sa.bindparam("entry"))
+        update = update.values(reported=True, source=source, since=sa.func.coalesce(outbox.c.since, now))
+        self._ledger.run(update, [{"entry": entry, "record": record} for entry, record in sources.items()])
+
+    def rows_by_state(self) -> Counter[str]:
+        query = sa.select(outbox.c.state, sa.func.count(outbox.c.seq.distinct())).where(self._mine)
+        return Counter(dict(self._ledger.all(query.group_by(outbox.c.state))))
+
+    def _failed(self, condition: sa.ColumnElement[bool]) -> Iterator[Sequence[Any]]:
+        names = ("id", "seq", "key", "subject", "action", "state", "reason", "since", "source")
+        failed = self._mine & (outbox.c.state != State.DUE) & condition
+        return self._ledger.pages(sa.select(*(outbox.c[name] for name in names)).where(failed), outbox.c.id)
+
+    def _mark(self, condition: sa.ColumnElement[bool], state: State, **values: Any) -> None:
+        self._ledger.run(
+            outbox.update().where(self._mine, condition).values(state=state, reported=False, **values)
+        )
+
+
+def _ranges(ids: list[int]) -> Iterator[tuple[int, int]]:
+    ids.sort()
+    starts = [at for at in range(len(ids)) if at == 0 or ids[at] != ids[at - 1] + 1]
+    return ((ids[start], ids[end - 1]) for start, end in zip(starts, [*starts[1:], len(ids)], strict=False))
+
+
+def _clean(text: str | None) -> str | None:
+    """PostgreSQL cannot store a NUL."""
+    return text and text.replace("\0", "\ufffd")

@@ -1,0 +1,39 @@
+"""Why a record is not sent."""
+
+from decimal import Decimal
+
+_EXAMPLE = " Got "
+_LONGEST_EXAMPLE = 60
+
+
+class BadRow(Exception):
+    """The row is rejected. The message is the reason."""
+
+
+class BadValue(BadRow):
+    """A converter's refusal, which whoever knows the column completes with `in_column`."""
+
+    def __init__(self, problem: str, value: object = None) -> None:
+        shown = str(value) if isinstance(value, Decimal) else repr(value)
+        shown = shown if len(shown) <= _LONGEST_EXAMPLE else shown[:_LONGEST_EXAMPLE] + "…"
+        super().__init__(f"{problem}." if value is None else f"{problem}.{_EXAMPLE}{shown}.")
+
+    def in_column(self, column: str) -> BadRow:
+        return BadRow(f"Column `{column}` {self}")
+
+
+class Skip(Exception):
+    """The row is in the model, with nothing to send. The message is the reason."""
+
+
+class Ignored(Skip):
+    """The row is not this sync's."""
+
+
+class Deleted(Skip):
+    """The row has left the model."""
+
+
+def without_example(reason: str) -> str:
+    """The part of a reason that rows with the same fault share."""
+    return reason.partition(_EXAMPLE)[0]

@@ -1,0 +1,117 @@
+"""The Singer plugin. It takes settings, stream maps and the command line from the SDK, but not its sinks."""
+
+import _thread
+import gc
+import sys
+import threading
+from collections import Counter
+from collections.abc import Callable
+from types import FrameType
+from typing import IO, Any, ClassVar
+
+import click
+from singer_sdk import Target
+from singer_sdk.exceptions import StreamMapConfigError
+from singer_sdk.helpers.capabilities import (
+    FLATTENING_CONFIG,
+    STREAM_MAPS_CONFIG,
+    CapabilitiesEnum,
+    PluginCapabilities,
+)
+from singer_sdk.io_base import SingerReader
+
+from airship_plugin.errors import SettingsError
+from airship_plugin.plugin import AirshipPlugin
+from target_airship.settings import SETTINGS
+
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 200_000
+
+
+class TargetAirship(AirshipPlugin, Target):
+    """Syncs warehouse rows into Airship: users, tags, lists, events and pushes."""
+
+    name = "target-airship"
+    config_jsonschema: ClassVar[dict[str, Any]] = SETTINGS
+    capabilities: ClassVar[list[CapabilitiesEnum]] = [
+        PluginCapabilities.ABOUT,
+        PluginCapabilities.STREAM_MAPS,
+        PluginCapabilities.FLATTENING,
+        PluginCapabilities.BATCH,
+        PluginCapabilities.ACTIVATE_VERSION,
+        PluginCapabilities.STRUCTURED_LOGGING,
+    ]
+
+    def __init__(self, **arguments: Any) -> None:
+        self.stop = threading.Event()
+        try:
+            super().__init__(message_reader=_WholeInput(self._sync), **arguments)
+        except StreamMapConfigError as error:
+            raise SettingsError(f"`stream_maps` is not valid: {error}") from None
+        self.settings = dict(self.config)
+        """The config, with what the command line turns on."""
+
+    @classmethod
+    def append_builtin_config(cls, config_jsonschema: dict[str, Any]) -> None:
+        """Only the built-in settings that have an effect here."""
+        for builtin in (STREAM_MAPS_CONFIG, FLATTENING_CONFIG):
+            config_jsonschema["properties"] |= builtin["properties"]
+
+    @classmethod
+    def get_singer_command(cls) -> click.Command:
+        command = super().get_singer_command()
+        command.help = "Sync Singer records or plain JSON from standard input into Airship."
+        command.params += [
+            click.Option(["--check"], is_flag=True, help="Try the credentials and what the syncs name."),
+            click.Option(["--dry-run"], is_flag=True, help="Show the plan, and change nothing."),
+            click.Option(["--allow-first-run"], is_flag=True, help="Let syncs start without a history."),
+            click.Option(["--status"], is_flag=True, help="Show what the ledger holds for each sync."),
+            click.Option(["--forget"], metavar="NAME", help="Drop one sync's memory from the ledger."),
+        ]
+        return command
+
+    @classmethod
+    def invoke(cls, *, about: bool = False, about_format: str | None = None, **options: Any) -> None:
+        if about:
+            cls.print_about(about_format)
+            return
+        given = options["config"]
+        target = cls(config=given.config, parse_env_config=given.parse_env)
+        target.settings |= {name: True for name in ("dry_run", "allow_first_run") if options[name]}
+        if options["check"] or options["status"] or options["forget"]:
+            target._operate(options)
+        else:
+            target._sync(options["file_input"])
+
+    def _operate(self, options: dict[str, Any]) -> None:
+        from target_airship import commands
+
+        if options["check"]:
+            commands.check(self.settings, self.stop)
+        if options["forget"]:
+            commands.forget(self.settings, options["forget"])
+        if options["status"]:
+            commands.status(self.settings)
+
+    def _sync(self, file: IO[str] | None) -> Counter[str]:
+        # Rows are made and dropped by the million, and have no cycles for the collector to find.
+        gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
+        from target_airship import session  # SQLAlchemy is slow to import, and --about has no use for it.
+
+        maps = self.config.get("stream_maps") or self.config.get("flattening_enabled")
+        return session.sync(self.settings, file or sys.stdin, self.mapper if maps else None, self.stop)
+
+    def _handle_termination(self, signum: int, frame: FrameType | None) -> None:
+        """Replaces the SDK's private handler, which drops the batch in flight, prints STATE and exits 0."""
+        # From another thread: the code that the signal interrupted may hold the event's lock.
+        _thread.start_new_thread(self.stop.set, ())
+
+
+class _WholeInput(SingerReader):
+    """Has the SDK's `listen` hand over the whole input, where it would go line by line."""
+
+    def __init__(self, sync: Callable[[IO[str] | None], Counter[str]]) -> None:
+        super().__init__()
+        self._sync = sync
+
+    def process_lines(self, file_input: IO[str] | None, callbacks: Any) -> Counter[str]:
+        return self._sync(file_input)

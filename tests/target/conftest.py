@@ -1,0 +1,27 @@
+from contextlib import closing
+
+import pytest
+
+from airship_client import pace
+from target_airship.engine import upload
+from tests.target.harness import Target
+
+
+@pytest.fixture(autouse=True)
+def _short_waits(monkeypatch):
+    monkeypatch.setattr(pace, "FIRST_DELAY_SECONDS", 0.002)
+    monkeypatch.setattr(upload, "FIRST_POLL_SECONDS", 0.01)
+
+
+@pytest.fixture
+def target(sandbox, tmp_path):
+    with closing(Target(sandbox, tmp_path, f"sqlite:///{tmp_path}/ledger.db")) as target:
+        yield target
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def on_both(request, target):
+    """The target, with its ledger in each database in turn."""
+    if request.param == "postgresql":
+        target.ledger_url = request.getfixturevalue("postgres").url
+    return target
