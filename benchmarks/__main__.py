@@ -4,12 +4,12 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from benchmarks import tap
-from benchmarks.measure import Comparison, Job, Measurement, measure
+from benchmarks import tap, target
+from benchmarks.measure import Comparison, Job, measure
 
-SUITES = {"tap": tap}
-_ROW = "| {:<16} | {:>9} | {:<16} | {:>7} | {:>7} | {:>9} | {:>7} | {:>9} |"
-_HEADINGS = ("Case", "Rows", "Program", "Seconds", "CPU s", "Rows/s", "Peak MB", "We are")
+SUITES = {"tap": tap, "target": target}
+_ROW = "| {:<25} | {:<21} | {:>10} | {:>7} | {:>6} | {:>8} | {:>7} | {:>12} |"
+_HEADINGS = ("Case", "Job", "Rows", "Seconds", "CPU s", "Rows/s", "Peak MB", "vs baselines")
 
 
 def main() -> None:
@@ -24,7 +24,7 @@ def main() -> None:
                 for comparison in suite.comparisons(rows, Path(folder)):
                     case = f"{suite_name}/{comparison.name}"
                     if not names or {suite_name, case} & set(names):
-                        _compare(case, rows, comparison, options.baselines)
+                        _compare(case, rows, comparison, options)
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -32,6 +32,7 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("names", nargs="*", type=_known, help="suites or cases, such as tap or tap/gzip")
     parser.add_argument("--rows", type=int, action="append", help="by default 1,000 and then a million")
     parser.add_argument("--no-baselines", dest="baselines", action="store_false", help="time only ours")
+    parser.add_argument("--job", action="append", help="time only our jobs of this label, such as unchanged")
     return parser
 
 
@@ -41,17 +42,27 @@ def _known(name: str) -> str:
     return name
 
 
-def _compare(case: str, rows: int, comparison: Comparison, with_baselines: bool) -> None:
-    ours = measure(comparison.ours)
-    _print(case, rows, comparison.ours, ours, "")
-    for baseline in comparison.baselines if with_baselines else ():
-        theirs = measure(baseline)
-        _print(case, rows, baseline, theirs, f"{theirs.seconds / ours.seconds:.1f}x")
+def _compare(case: str, rows: int, comparison: Comparison, options: argparse.Namespace) -> None:
+    rates = [_time(case, job, rows, []) for job in comparison.baselines if options.baselines]
+    for job in comparison.ours:
+        if not options.job or job.label in options.job:
+            _time(case, job, rows, rates)
 
 
-def _print(case: str, rows: int, job: Job, took: Measurement, ratio: str) -> None:
-    figures = (f"{took.seconds:.2f}", f"{took.cpu_seconds:.2f}", f"{rows / took.seconds:,.0f}")
-    print(_ROW.format(case, f"{rows:,}", job.label, *figures, f"{took.peak_mb:.0f}", ratio), flush=True)
+def _time(case: str, job: Job, rows: int, baseline_rates: list[float]) -> float:
+    """Prints the job's line, and returns its rows a second."""
+    took, rows = measure(job), job.rows or rows
+    rate = rows / took.seconds
+    figures = (
+        f"{rows:,}",
+        f"{took.seconds:.2f}",
+        f"{took.cpu_seconds:.2f}",
+        f"{rate:,.0f}",
+        f"{took.peak_mb:.0f}",
+    )
+    ratios = ", ".join(f"{rate / theirs:.1f}x" for theirs in baseline_rates)
+    print(_ROW.format(case, job.label, *figures, ratios), flush=True)
+    return rate
 
 
 if __name__ == "__main__":

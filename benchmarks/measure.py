@@ -19,15 +19,18 @@ _STOPWATCH = (sys.executable, "-I", "-S", Path(__file__).with_name("stopwatch.py
 class Job:
     label: str
     command: Sequence[str | Path]
-    stdin: Path | None = None
+    prepare: Callable[[], Path | None] = lambda: None
+    """Not timed. Returns the file for standard input."""
     check: Callable[[str], None] = lambda log: None
     """Given standard error; raises if the job did not do all its work."""
+    rows: int | None = None
+    """If not the suite's number."""
 
 
 @dataclass(frozen=True)
 class Comparison:
     name: str
-    ours: Job
+    ours: Sequence[Job]
     baselines: Sequence[Job] = ()
 
 
@@ -47,7 +50,7 @@ def measure(job: Job) -> Measurement:
     with (
         tempfile.TemporaryFile("w+") as log,
         tempfile.NamedTemporaryFile("r") as report,
-        (job.stdin or Path(os.devnull)).open("rb") as stdin,
+        (job.prepare() or Path(os.devnull)).open("rb") as stdin,
     ):
         with subprocess.Popen(["cat"], stdin=subprocess.PIPE, stdout=subprocess.DEVNULL) as drain:
             command = [*_STOPWATCH, report.name, *job.command]

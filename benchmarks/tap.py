@@ -33,7 +33,7 @@ def comparisons(rows: int, folder: Path) -> Iterator[Comparison]:
             arguments = ("--config", json_file(folder / f"{name}.json", config | settings), *arguments)
             check = partial(_check_count, rows, batches)
             ours = Job("tap-airship-rtds", [*OURS, *arguments], check=check)
-            return Comparison(name, ours, [Job("plain tap", [*PLAIN, *arguments], check=check), *others])
+            return Comparison(name, [ours], [Job("plain tap", [*PLAIN, *arguments], check=check), *others])
 
         yield compare("records", {}, others=_uaconnect(url, rows))
         yield compare("without-raw", {}, "--catalog", _catalog_without_raw(config, folder))
