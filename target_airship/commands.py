@@ -83,7 +83,7 @@ def _status(account: Account) -> Iterator[str]:
     reasons = Reasons()
     for entry in (entry for page in outbox.failed() for entry in page):
         if entry.state == State.REJECTED:
-            reasons.add(entry.reason)
+            reasons.add(entry.reason or "")
         else:
             since = f" since {timestamp(entry.since)}" if entry.since else ""
             yield f"  in doubt{since}: key {entry.key}" + (f", to {entry.subject}" if entry.subject else "")

@@ -1,7 +1,6 @@
 """The Singer plugin. It takes settings, stream maps and the command line from the SDK, but not its sinks."""
 
 import _thread
-import gc
 import sys
 import threading
 from collections import Counter
@@ -23,8 +22,6 @@ from singer_sdk.io_base import SingerReader
 from airship_plugin.errors import SettingsError
 from airship_plugin.plugin import AirshipPlugin
 from target_airship.settings import SETTINGS
-
-_ALLOCATIONS_BETWEEN_COLLECTIONS = 200_000
 
 
 class TargetAirship(AirshipPlugin, Target):
@@ -93,8 +90,6 @@ class TargetAirship(AirshipPlugin, Target):
             commands.status(self.settings)
 
     def _sync(self, file: IO[str] | None) -> Counter[str]:
-        # Rows are made and dropped by the million, and have no cycles for the collector to find.
-        gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
         from target_airship import session  # SQLAlchemy is slow to import, and --about has no use for it.
 
         maps = self.config.get("stream_maps") or self.config.get("flattening_enabled")

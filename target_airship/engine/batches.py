@@ -57,7 +57,7 @@ def _in_waves(entries: list[Entry], sync: RowSync) -> Iterator[Batch]:
 
 
 def _small_enough(batch: Batch) -> Iterator[Batch]:
-    if len(batch) > 1 and sum(map(len, filter(None, map(_body, batch)))) > _MOST_CHARACTERS:
+    if len(batch) > 1 and sum(map(len, map(_body, batch))) > _MOST_CHARACTERS:
         for half in halves(batch):
             yield from _small_enough(half)
     else:

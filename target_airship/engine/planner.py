@@ -206,7 +206,7 @@ class Planner:
             from_input, late = self._outbox.drop_late(self._now, window.first_seq)
             plan.skipped["too late to send"], plan.late_from_ledger = late, late - from_input
         plan.skipped += window.staged.skipped(window.first_seq)
-        plan.work = self._outbox.census(window.first_seq)
+        plan.work = self._outbox.census(window.first_seq, line_a_row=self._sync.kind is Kind.ONCE)
         plan.only_recorded = self._memory.recording
 
     def _check_whole_plan(self) -> None:

@@ -2,14 +2,14 @@
 
 import time
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 from target_airship.engine.planner import Plan
 from target_airship.engine.window import Window
 from target_airship.input.objects import lenient
 from target_airship.ledger.account import Account
-from target_airship.ledger.outbox import Outbox
+from target_airship.ledger.outbox import Failed, Outbox
 from target_airship.ledger.tables import KEYLESS, Change, State
 from target_airship.reporting.files import JsonLines, timestamp
 from target_airship.reporting.tally import Tally
@@ -139,7 +139,7 @@ class Settlement:
         self._tally.added += done[Change.ADDED]
         self._tally.changed += done[Change.CHANGED]
 
-    def _report(self, entries: Sequence[Any], *, keep_sources: bool) -> None:
+    def _report(self, entries: list[Failed], *, keep_sources: bool) -> None:
         now, sources, seen = int(time.time()), {}, set()
         for entry in sorted(entries, key=lambda each: each.seq):  # In the spool's order.
             record = self._window.spool.get(entry.seq) or (entry.source and lenient.decode(entry.source))
@@ -152,11 +152,11 @@ class Settlement:
                 self._tell(entry, record, now)
         self._outbox.mark_reported(sources, now)
 
-    def _tell(self, entry: Any, record: Any, now: int) -> None:
+    def _tell(self, entry: Failed, record: Any, now: int) -> None:
         tally = self._tally
         key = None if entry.key.startswith(KEYLESS) else entry.key
         if entry.state == State.REJECTED:
-            tally.rejection_reasons.add(entry.reason)
+            tally.rejection_reasons.add(entry.reason or "")
             tally.newly_rejected += entry.since is None
         elif self._doubts_logged < _DOUBTS_LOGGED or self._sync.mode == "stream":
             self._doubts_logged += 1

@@ -2,8 +2,6 @@
 
 import time
 from collections import Counter
-from collections.abc import Sequence
-from typing import Any
 
 from airship_plugin.errors import Failure
 from target_airship.engine.spool import Spool
@@ -61,7 +59,8 @@ class Window:
         """Rejected rows go in first, under their old numbers, so that any newer record replaces them."""
         stream, limit = Stream("", memory.layout), self._sync.retry_seconds
         for page in outbox.sources_to_retry(int(time.time()) - limit if limit else 0):
-            records = stream.learn([lenient.decode(source) for _, source in page])
+            seqs, sources = zip(*page, strict=True)
+            records = stream.learn([lenient.decode(source) for source in sources])
             try:
                 translator = Translator(self._sync, stream.layout)
             except (
@@ -69,7 +68,7 @@ class Window:
             ):  # The settings no longer fit the old columns; the input will show if they fit the new.
                 return
             if translator.key.signature == memory.key:
-                sendable, others, _ = translator.translate(zip(_firsts(page), records, strict=True))
+                sendable, others, _ = translator.translate(zip(seqs, records, strict=True))
                 self.staged.add(sendable, others)
 
     def check_columns(self, *, more_may_come: bool) -> None:
@@ -107,7 +106,3 @@ class Window:
                 f"The stream's key changed from {before} to {signature} in mid-run. Fix it with `key`."
             )
         self.key_signature = signature
-
-
-def _firsts(page: Sequence[Any]) -> list[int]:
-    return [line[0] for line in page]

@@ -6,8 +6,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from itertools import chain
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeVar
 
+import msgspec
 import sqlalchemy as sa
 from sqlalchemy.exc import SQLAlchemyError
 
@@ -16,6 +17,8 @@ from airship_plugin.errors import Failure
 _BUSY_SECONDS = 900  # Another sync's plan for millions of rows can hold SQLite's one write lock for a while.
 _ROWS_AT_A_TIME = 10_000
 _ROWS_WORTH_ANALYZING = 500
+
+_Line = TypeVar("_Line")
 
 
 class LedgerError(Failure):
@@ -66,16 +69,23 @@ class Database(ABC):
     def count(self, source: sa.FromClause, *conditions: sa.ColumnElement[bool]) -> int:
         return int(self.scalar(sa.select(sa.func.count()).select_from(source).where(*conditions)))
 
-    def pages(self, query: sa.Select[Any], by: sa.ColumnElement[int]) -> Iterator[Sequence[Any]]:
-        """The query's rows in order of its first column, `by`. They may be changed between pages."""
-        last = -1
-        while page := self.all(query.where(by > last).order_by(by).limit(_ROWS_AT_A_TIME)):
-            yield page
-            last = page[-1][0]
+    def pages(self, query: sa.Select[Any], line: type[_Line]) -> Iterator[list[_Line]]:
+        """The query's rows in order of its first column, a unique number. They may be changed between pages.
 
-    def sql(self, statement: str, parameters: tuple[Any, ...] | None = None) -> None:
+        Each page comes as one JSON value: fetching row by row would fight the senders for the GIL.
+        """
+        by, last = query.selected_columns[0], -1
+        decode = msgspec.json.Decoder(list[line]).decode  # type: ignore[valid-type]
+        while True:
+            some = query.where(by > last).order_by(by).limit(_ROWS_AT_A_TIME).subquery()
+            ((last, text),) = self.all(sa.select(sa.func.max(some.c[0]), self._as_json(some)))
+            if last is None:
+                return
+            yield decode(text)
+
+    def sql(self, statement: str) -> None:
         with self._translated():
-            self._connection.exec_driver_sql(statement, parameters).close()
+            self._connection.exec_driver_sql(statement).close()
 
     def has(self, table: sa.Table) -> bool:
         with self._translated():
@@ -130,6 +140,14 @@ class Database(ABC):
         """Insert in bulk, the quickest way that the database has."""
 
     @abstractmethod
+    def among(self, column: sa.ColumnElement[Any], values: Sequence[int | str]) -> sa.ColumnElement[bool]:
+        """IN, for any number of values."""
+
+    @abstractmethod
+    def _as_json(self, rows: sa.Subquery) -> sa.ColumnElement[str]:
+        """An array of arrays, in the subquery's order."""
+
+    @abstractmethod
     def try_lock(self, sync_id: int) -> bool:
         """Held until the connection or the process ends."""
 
@@ -164,6 +182,7 @@ class SQLite(Database):
         "PRAGMA synchronous = FULL",
         "PRAGMA secure_delete = FAST",
         "PRAGMA journal_size_limit = 67108864",
+        "PRAGMA temp.page_size = 16384",
         "PRAGMA cache_size = -48000",
         "PRAGMA temp.cache_size = -32000",
     )
@@ -197,6 +216,13 @@ class SQLite(Database):
                 )
                 execute(statement, [*chain.from_iterable(some)])
 
+    def among(self, column: sa.ColumnElement[Any], values: Sequence[int | str]) -> sa.ColumnElement[bool]:
+        each = sa.func.json_each(msgspec.json.encode(values).decode()).table_valued("value")
+        return column.in_(sa.select(each.c.value))
+
+    def _as_json(self, rows: sa.Subquery) -> sa.ColumnElement[str]:
+        return sa.func.json_group_array(sa.func.json_array(*rows.c))
+
     def try_lock(self, sync_id: int) -> bool:
         # An empty database beside the ledger: SQLite's own file lock works everywhere and dies with us.
         folder = self._path.resolve().with_name(self._path.resolve().name + ".locks")
@@ -214,6 +240,7 @@ class SQLite(Database):
 
     def founding(self) -> AbstractContextManager[None]:
         with suppress(LedgerError):  # Fails at once if another new run is doing the same.
+            self.sql("PRAGMA page_size = 16384")
             self.sql("PRAGMA journal_mode = WAL")
         return self.transaction()
 
@@ -255,6 +282,16 @@ class PostgreSQL(Database):
         ):
             for row in rows:
                 copy.write_row(row)
+
+    def among(self, column: sa.ColumnElement[Any], values: Sequence[int | str]) -> sa.ColumnElement[bool]:
+        return column == sa.any_(sa.literal(list(values), sa.ARRAY(column.type)))
+
+    def _as_json(self, rows: sa.Subquery) -> sa.ColumnElement[str]:
+        from sqlalchemy.dialects.postgresql import aggregate_order_by
+
+        return sa.cast(
+            sa.func.json_agg(aggregate_order_by(sa.func.json_build_array(*rows.c), rows.c[0])), sa.Text
+        )
 
     def try_lock(self, sync_id: int) -> bool:
         return bool(self.scalar(sa.select(sa.func.pg_try_advisory_lock(sa.cast(sync_id, sa.BigInteger)))))

@@ -7,6 +7,7 @@ import sqlalchemy as sa
 from target_airship.ledger.account import Account
 from target_airship.ledger.staged import Staged
 from target_airship.ledger.tables import (
+    HAS_DUE_DATE,
     Action,
     Change,
     State,
@@ -25,7 +26,7 @@ from target_airship.syncs.base import DAY, REFRESH_SECONDS, Kind, Sync
 REMEMBER_STREAM_KEYS_SECONDS = 7 * DAY
 
 _HAS_DUE_DATE = sa.literal_column(
-    "due_at > 0", sa.Boolean
+    HAS_DUE_DATE, sa.Boolean
 )  # Spelt as the partial index is, so that it is used.
 
 

@@ -7,8 +7,6 @@ import sqlalchemy as sa
 from target_airship.ledger.account import Account, accounts
 from target_airship.ledger.tables import Action, State, outbox, rows
 
-_MOST_USERS = 5000
-
 
 class Erasure:
     def __init__(self, account: Account) -> None:
@@ -29,8 +27,7 @@ class Erasure:
         self._ledger.run(rows.update().where(theirs).values(settled=False))
 
     def complete(self, users: Sequence[str]) -> None:
-        for start in range(0, len(users), _MOST_USERS):
-            some = users[start : start + _MOST_USERS]
-            for table, syncs in ((rows, self._describing), (outbox, self._others)):
-                theirs = table.c.subject.in_(some) | table.c.owner.in_(some)
-                self._ledger.run(table.delete().where(table.c.sync_id.in_(syncs), theirs))
+        among = self._ledger.among
+        for table, syncs in ((rows, self._describing), (outbox, self._others)):
+            theirs = among(table.c.subject, users) | among(table.c.owner, users)
+            self._ledger.run(table.delete().where(table.c.sync_id.in_(syncs), theirs))

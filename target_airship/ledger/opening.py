@@ -102,4 +102,5 @@ def _create(ledger: Database) -> None:
         if not ledger.has(tables.version):  # Another run may have been quicker.
             for table in tables.stored.sorted_tables:
                 ledger.create(table)
+            ledger.sql(tables.DUE_INDEX)
             ledger.run(tables.version.insert().values(format_version=tables.FORMAT_VERSION))

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import starmap
 from typing import Any
 
+import msgspec
 import sqlalchemy as sa
 
 from target_airship.ledger.account import Account
@@ -14,9 +15,25 @@ from target_airship.syncs.base import DAY, Entry
 
 KEEP_IN_DOUBT_SECONDS = 30 * DAY
 
-_ENTRY = (outbox.c.id, outbox.c.subject, outbox.c.item, outbox.c.body, outbox.c.action, outbox.c.since)
+_ENTRY = [
+    sa.func.coalesce(outbox.c.body, "").label(name) if name == "body" else outbox.c[name]
+    for name in Entry.__struct_fields__
+]
 _CRASHED = "The run ended while its request was in flight."
-_MOST_IDS = 5000
+
+
+class Failed(msgspec.Struct, array_like=True):
+    """An entry that is rejected or in doubt."""
+
+    id: int
+    seq: int
+    key: str
+    subject: str
+    action: str
+    state: str
+    reason: str | None
+    since: int | None
+    source: str | None
 
 
 class Outbox:
@@ -28,12 +45,12 @@ class Outbox:
         self._rejected = self._mine & (outbox.c.state == State.REJECTED)
         self._unreported = self._mine & ~outbox.c.reported
 
-    def sources_to_retry(self, rejected_after: int) -> Iterator[Sequence[Any]]:
+    def sources_to_retry(self, rejected_after: int) -> Iterator[list[tuple[int, str]]]:
         """Pages of (seq, record as JSON) for the rejected rows, which go through the sync again as input."""
         stored = self._rejected & outbox.c.source.is_not(None) & ~keyless(outbox.c.key)
         stored &= outbox.c.since > rejected_after
         query = sa.select(outbox.c.seq, sa.func.max(outbox.c.source)).where(stored).group_by(outbox.c.seq)
-        return self._ledger.pages(query, outbox.c.seq)
+        return self._ledger.pages(query, tuple[int, str])
 
     def revive(self, now: int, *, resend_in_doubt: bool) -> None:
         """Take up what earlier runs left."""
@@ -64,7 +81,7 @@ class Outbox:
 
     def due(self, actions: Sequence[Action]) -> Iterator[list[Entry]]:
         query = sa.select(*_ENTRY).where(self._due, outbox.c.action.in_(actions))
-        return (list(starmap(Entry, page)) for page in self._ledger.pages(query, outbox.c.id))
+        return self._ledger.pages(query, Entry)
 
     def sample(self, actions: Sequence[Action], size: int) -> list[Entry]:
         """Due entries from anywhere that are not retries, and that no entry must precede."""
@@ -82,14 +99,11 @@ class Outbox:
         )
 
     def delivered(self, ids: list[int]) -> None:
-        between = outbox.c.id.between(sa.bindparam("first"), sa.bindparam("last"))
-        if ranges := [{"first": first, "last": last} for first, last in _ranges(ids)]:
-            self._ledger.run(outbox.delete().where(between), ranges)
+        self._ledger.run(outbox.delete().where(self._ledger.among(outbox.c.id, ids)))
 
     def set_state(self, ids: list[int], state: State, reason: str | None = None) -> None:
-        for start in range(0, len(ids), _MOST_IDS):
-            chosen = outbox.c.id.in_(ids[start : start + _MOST_IDS])
-            self._ledger.run(outbox.update().where(chosen).values(state=state, reason=_clean(reason)))
+        chosen = self._ledger.among(outbox.c.id, ids)
+        self._ledger.run(outbox.update().where(chosen).values(state=state, reason=_clean(reason)))
 
     def reject_subjects(self, staged: Staged, pages: Iterable[list[tuple[str, str]]]) -> None:
         """Record the rows of a list that Airship refused, which it names by identifier."""
@@ -118,19 +132,23 @@ class Outbox:
         )
         self._ledger.run(outbox.delete().where(self._rejected, later))
 
-    def census(self, first_seq: int) -> Counter[tuple[str, str, bool]]:
+    def census(self, first_seq: int, *, line_a_row: bool = False) -> Counter[tuple[str, str, bool]]:
         """The rows not yet reported on, by (change, worst state, whether it is in the input)."""
-        worst = (sa.func.min(outbox.c.change).label("change"), sa.func.max(outbox.c.state).label("state"))
         from_input = (outbox.c.seq >= first_seq).label("from_input")
-        each = sa.select(*worst, from_input).where(self._unreported).group_by(outbox.c.seq).subquery()
+        if line_a_row:
+            each_row = sa.select(outbox.c.change, outbox.c.state, from_input)
+        else:
+            worst = (sa.func.min(outbox.c.change).label("change"), sa.func.max(outbox.c.state).label("state"))
+            each_row = sa.select(*worst, from_input).group_by(outbox.c.seq)
+        each = each_row.where(self._unreported).subquery()
         counts = self._ledger.all(sa.select(each, sa.func.count()).group_by(*each.c))
         return Counter({(change, state, bool(read)): count for change, state, read, count in counts})
 
-    def unreported(self) -> Iterator[Sequence[Any]]:
+    def unreported(self) -> Iterator[list[Failed]]:
         """Pages of the entries that were rejected or left in doubt since the last report."""
         return self._failed(~outbox.c.reported)
 
-    def failed(self) -> Iterator[Sequence[Any]]:
+    def failed(self) -> Iterator[list[Failed]]:
         return self._failed(sa.true())
 
     def mark_reported(self, sources: dict[int, str | None], now: int) -> None:
@@ -144,21 +162,14 @@ class Outbox:
         query = sa.select(outbox.c.state, sa.func.count(outbox.c.seq.distinct())).where(self._mine)
         return Counter(dict(self._ledger.all(query.group_by(outbox.c.state))))
 
-    def _failed(self, condition: sa.ColumnElement[bool]) -> Iterator[Sequence[Any]]:
-        names = ("id", "seq", "key", "subject", "action", "state", "reason", "since", "source")
+    def _failed(self, condition: sa.ColumnElement[bool]) -> Iterator[list[Failed]]:
         failed = self._mine & (outbox.c.state != State.DUE) & condition
-        return self._ledger.pages(sa.select(*(outbox.c[name] for name in names)).where(failed), outbox.c.id)
+        return self._ledger.pages(sa.select(*outbox.c[Failed.__struct_fields__]).where(failed), Failed)
 
     def _mark(self, condition: sa.ColumnElement[bool], state: State, **values: Any) -> None:
         self._ledger.run(
             outbox.update().where(self._mine, condition).values(state=state, reported=False, **values)
         )
-
-
-def _ranges(ids: list[int]) -> Iterator[tuple[int, int]]:
-    ids.sort()
-    starts = [at for at in range(len(ids)) if at == 0 or ids[at] != ids[at - 1] + 1]
-    return ((ids[start], ids[end - 1]) for start, end in zip(starts, [*starts[1:], len(ids)], strict=False))
 
 
 def _clean(text: str | None) -> str | None:

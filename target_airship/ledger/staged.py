@@ -81,7 +81,7 @@ class Staged:
         """Pages of bodies, in input order."""
         staged = self.table.c
         query = sa.select(staged.id, staged.body).where(staged.verdict == Verdict.SEND)
-        return ([body for _, body in page] for page in self._ledger.pages(query, staged.id))
+        return ([body for _, body in page] for page in self._ledger.pages(query, tuple[int, str]))
 
     def clear(self) -> None:
         if self.lines:

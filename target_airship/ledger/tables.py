@@ -86,15 +86,11 @@ rows = Table(
     Column("first_seq", BigInteger, nullable=False),  # The record that brought it.
     Column("due_at", BigInteger, nullable=False),  # When to refresh or forget it; 0 for never.
     Column("settled", Boolean, nullable=False),  # False: send it when next seen, even if unchanged.
-    Index(
-        "airship_rows_due",
-        "sync_id",
-        "due_at",
-        sqlite_where=text("due_at > 0"),
-        postgresql_where=text("due_at > 0"),
-    ),
     sqlite_with_rowid=False,
 )
+# In SQL, which both databases share: SQLAlchemy's way would import PostgreSQL's dialect on every start.
+HAS_DUE_DATE = "due_at > 0"
+DUE_INDEX = f"CREATE INDEX airship_rows_due ON airship_rows (sync_id, due_at) WHERE {HAS_DUE_DATE}"
 
 outbox = Table(
     "airship_outbox",

@@ -4,11 +4,13 @@ import re
 from datetime import UTC, datetime
 from typing import Any
 
+import msgspec
+
 from target_airship.rows.errors import BadValue
 
+_encode = msgspec.json.Encoder().encode
 _SPELLING = re.compile(
-    r"(\d{4}-\d\d-\d\d)"
-    r"(?:([Tt ]\d\d:\d\d(?::\d\d(?:[.,]\d+)?)?) ?(?:[Zz]|UTC|GMT|([+-]\d\d(?::?\d\d){0,2}))?)?",
+    r"\d{4}-\d\d-\d\d(?:[Tt ]\d\d:\d\d(?::\d\d(?:[.,]\d+)?)?(?:Z|[+-][\d:]+|( ?(?:[Zz]|UTC|GMT)| [+-][\d:]+))?)?",
     re.ASCII,
 )
 
@@ -17,9 +19,11 @@ def recognised(text: str) -> datetime | None:
     """In UTC, which is also what no zone means."""
     if not (match := _SPELLING.fullmatch(text)):
         return None
-    day, time, offset = match.groups()
+    if zone := match[1]:  # Spelt as ISO 8601 does not allow.
+        text = text.removesuffix(zone) + (zone.lstrip() if zone[-1].isdigit() else "")
     try:
-        return datetime.fromisoformat(f"{day}{time or 'T00'}{offset or 'Z'}").astimezone(UTC)
+        when = datetime.fromisoformat(text)
+        return when.astimezone(UTC) if when.tzinfo else datetime.combine(when, when.time(), UTC)
     except (ValueError, OverflowError):
         return None
 
@@ -32,7 +36,7 @@ def moment(value: Any) -> datetime | None:
 
 def stamp(when: datetime) -> str:
     """Airship's spelling."""
-    return when.isoformat()[:19]
+    return _encode(when)[1:20].decode()  # Several times quicker than `isoformat`.
 
 
 def date(value: Any) -> str | None:

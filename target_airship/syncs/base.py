@@ -44,7 +44,7 @@ RowReader = Callable[[Record, str], Sequence[Line]]
 """From a record and its subject to its lines. Raises `BadRow` or `Skip`."""
 
 
-class Entry(msgspec.Struct, gc=False):
+class Entry(msgspec.Struct, array_like=True, gc=False):
     """A line that is due."""
 
     id: int
