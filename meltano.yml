@@ -3,6 +3,7 @@
 default_environment: dev
 environments:
 - {name: dev}
+project_id: airship-singer
 send_anonymous_usage_stats: false
 plugins:
   extractors:

@@ -3,6 +3,7 @@
 default_environment: prod
 environments:
 - name: prod
+project_id: airship-partitions # Without one, Meltano rewrites this file to add it.
 send_anonymous_usage_stats: false
 
 plugins:
