@@ -12,7 +12,7 @@ from singer_sdk.mapper import PluginMapper
 
 from airship_plugin.errors import Failure, did_you_mean, listed
 from airship_plugin.progress import progress
-from target_airship.engine.pipeline import Pipeline, Surroundings
+from target_airship.engine.pipeline import Pipeline, Surroundings, no_temporary_room
 from target_airship.input.blocks import blocks
 from target_airship.input.objects import Objects, TornInput
 from target_airship.input.router import Router
@@ -60,6 +60,8 @@ class Run:
                         self._finish()
             except Failure as failure:
                 self._fail(str(failure))
+            except OSError as error:
+                self._fail(no_temporary_room(error))
 
     def _open(self, resources: ExitStack) -> None:
         ledgers = {}

@@ -1,13 +1,13 @@
 """One sync's way through a run."""
 
 import copy
+import tempfile
 import threading
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory, gettempdir
 from typing import Any
 
 from airship_client.client import Client
@@ -160,7 +160,7 @@ class Pipeline:
         staged, upload = self._window.staged, Upload(sync, self._around.client)
         if not staged.count_sendable():
             return
-        with TemporaryDirectory(prefix="target-airship-") as folder:
+        with tempfile.TemporaryDirectory(prefix="target-airship-") as folder:
             file = Path(folder, "list.csv.gz")
             rows = write_list(sync, staged.sendable(), file)
             upload.prepare()
@@ -193,6 +193,10 @@ class Pipeline:
         except Failure as failure:
             self.tally.fail(str(failure))
         except OSError as error:
-            self.tally.fail(
-                f"Cannot write to the temporary folder {gettempdir()}: {error.strerror}. Set TMPDIR."
-            )
+            self.tally.fail(no_temporary_room(error))
+
+
+def no_temporary_room(error: OSError) -> str:
+    # Not `gettempdir()`, which itself fails when no folder can be written to.
+    where = f" {tempfile.tempdir}" if tempfile.tempdir else ""
+    return f"Cannot write to the temporary folder{where}: {error.strerror}. Set TMPDIR."

@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import lru_cache
 from tempfile import TemporaryFile
 
@@ -37,7 +38,8 @@ class Spool:
         self._load.cache_clear()
 
     def close(self) -> None:
-        self._file.close()
+        with suppress(OSError):  # Whatever it could not write is no longer wanted.
+            self._file.close()
 
     def _read(self, index: int) -> list[Record]:
         start, size, _ = self._chunks[index]

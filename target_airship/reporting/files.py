@@ -29,6 +29,8 @@ class JsonLines:
             self._file = open(  # noqa: SIM115 (closed by `close`)
                 self._path, "a" if append else "w", buffering=1, encoding="utf-8", opener=_private
             )
+            if _ends_mid_line(self._path):  # A full disk tore it, and it must not spoil the next line too.
+                self._file.write("\n")
 
     def write(self, value: Any) -> None:
         with self._lock, self._explained():
@@ -48,6 +50,14 @@ class JsonLines:
 
 def _private(path: str, flags: int) -> int:
     return os.open(path, flags, 0o600)
+
+
+def _ends_mid_line(path: Path) -> bool:
+    if not (path.is_file() and path.stat().st_size and os.access(path, os.R_OK)):
+        return False
+    with path.open("rb") as file:
+        file.seek(-1, os.SEEK_END)
+        return file.read(1) != b"\n"
 
 
 def _strict(value: Any) -> Any:
