@@ -5,6 +5,8 @@ from typing import Any
 import msgspec
 import requests
 
+from airship_client.secrets import redact
+
 _WARNING_KEYS = ("warning", "warnings", "tag_warnings", "attribute_warnings")
 _LONGEST_REASON = 1000
 
@@ -33,7 +35,8 @@ def reason(response: requests.Response) -> str:
         text += f" (at {details['path']})"
     if not text and "html" not in response.headers.get("Content-Type", ""):
         text = " ".join(response.text.split())
-    return text[:_LONGEST_REASON] or response.reason or "no reason given"
+    # Masked before it is cut, since part of a secret would not be recognised.
+    return redact(text)[:_LONGEST_REASON] or response.reason or "no reason given"
 
 
 def error_code(response: requests.Response) -> int | None:

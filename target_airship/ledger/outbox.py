@@ -8,6 +8,7 @@ from typing import Any
 import msgspec
 import sqlalchemy as sa
 
+from airship_client.secrets import redact
 from target_airship.ledger.account import Account
 from target_airship.ledger.staged import Staged
 from target_airship.ledger.tables import Action, Change, State, Verdict, keyless, outbox, refused
@@ -173,5 +174,5 @@ class Outbox:
 
 
 def _clean(text: str | None) -> str | None:
-    """PostgreSQL cannot store a NUL."""
-    return text and text.replace("\0", "\ufffd")
+    """Airship's words may repeat our credentials, and PostgreSQL cannot store a NUL."""
+    return text and redact(text).replace("\0", "\ufffd")
