@@ -65,7 +65,8 @@ class Diff:
             self._ledger.run(outbox.delete().where(waiting))
             theirs = rows.c.key.in_(sa.select(replaced.c.key))
             self._ledger.run(rows.update().where(self._account.my_rows, theirs).values(settled=False))
-        self._cancel_removals()
+        if self._sync.mode != "remove":  # There, every removal comes from a row.
+            self._cancel_removals()
 
     def _cancel_removals(self) -> None:
         """What a row holds again must not be taken away by an older request."""
