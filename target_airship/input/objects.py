@@ -7,7 +7,9 @@ time: it takes NaN and half an emoji, which must not stop a run, and it knows wh
 import codecs
 import json
 import re
+from array import array
 from decimal import Decimal
+from itertools import accumulate
 from typing import Any
 
 import msgspec
@@ -18,16 +20,22 @@ Record = dict[str, Any]
 
 MAX_BYTES = 20 * 1024 * 1024
 MAX_DEPTH = 100
+MAX_BYTES_BETWEEN_RECORDS = 2 * 1024 * 1024
 
 _decode_lines = msgspec.json.Decoder(Record, float_hook=Decimal).decode_lines
 _ALL_BUT_OPENERS = bytes(set(range(256)) - set(b"{[\n"))
 _OPENERS_ALIKE = bytes.maketrans(b"[", b"{")
+_LONG_LINE_BYTES = 512 * 1024
+_STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?')
+_ALL_BUT_BRACKETS = bytes(set(range(256)) - set(b"{[]}"))
+_BRACKETS_AS_STEPS = bytes.maketrans(b"{[]}", b"\x01\x01\xff\xff")
 _SPACE = re.compile(r"[ \t\r\n\ufeff]*")
 _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _LONGEST_TOKEN = len("-Infinity")
 _TOO_BIG = f"holds a record of more than {MAX_BYTES // 2**20} MiB. Leave the large column out of the model."
 _TOO_DEEP = f"holds a record more than {MAX_DEPTH} levels deep. Leave the nested column out of the model."
+_NO_RECORDS = f"ends {MAX_BYTES_BETWEEN_RECORDS // 2**20} MiB without a record. Check whatever wrote it."
 
 
 class BadInput(Failure):
@@ -59,6 +67,7 @@ class Objects:
         self._line = 1  # Of the first pending byte.
         self._in_array = False
         self._scanned = 0
+        self._bytes_since_record = 0
         self.began = False
 
     def feed(self, block: bytes) -> list[Record]:
@@ -69,7 +78,14 @@ class Objects:
         # An unfinished object is parsed again only when it has doubled, which keeps the work linear.
         if block and len(self._pending) < min(2 * self._scanned, MAX_BYTES) and self._scanned > len(block):
             return []
-        return self._whole_lines() or self._one_by_one()
+        if self._scanned > _LONG_LINE_BYTES and _is_open_line(self._pending):
+            self._keep_unfinished()
+            return []
+        if objects := self._whole_lines() or self._one_by_one():
+            self._bytes_since_record = 0
+        elif self._bytes_since_record > MAX_BYTES_BETWEEN_RECORDS:
+            raise self._error("", 0, _NO_RECORDS)
+        return objects
 
     def finish(self) -> None:
         """Call after a last `feed(b"")`."""
@@ -104,12 +120,17 @@ class Objects:
         while at < len(text) and (found := self._object_at(text, at)):
             objects.append(found[0])
             at = self._skip_separators(text, found[1])
-        del self._pending[: whole_characters - len(text[at:].encode())]
-        if len(self._pending) > MAX_BYTES:
-            raise self._error(text, at, _TOO_BIG)
+        passed = whole_characters - len(text[at:].encode())
+        del self._pending[:passed]
+        self._bytes_since_record += passed
         self._line += text.count("\n", 0, at)
-        self._scanned = len(self._pending)
+        self._keep_unfinished()
         return objects
+
+    def _keep_unfinished(self) -> None:
+        if len(self._pending) > MAX_BYTES:
+            raise self._error("", 0, _TOO_BIG)
+        self._scanned = len(self._pending)
 
     def _text(self) -> tuple[str, int]:
         try:
@@ -157,6 +178,14 @@ class Objects:
     def _error(self, text: str, at: int, what: str) -> BadInput:
         line = self._line + text.count("\n", 0, at)
         return BadInput(f"Line {line} of {self._source} {what}")
+
+
+def _is_open_line(data: bytearray) -> bool:
+    """Whether it is one line whose first bracket has not closed. Parsing it could take 30 times its size."""
+    if b"\n" in data:
+        return False
+    steps = _STRING.sub(b"", data).translate(_BRACKETS_AS_STEPS, _ALL_BUT_BRACKETS)
+    return 0 not in accumulate(array("b", steps))
 
 
 def too_deep(value: object) -> bool:
