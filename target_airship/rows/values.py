@@ -16,8 +16,24 @@ Converter = Callable[[Any], Any]
 _NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]{1,3})?")
 _LARGEST_EXPONENT = 308
 
-encode = msgspec.json.Encoder(decimal_format="number").encode
+_encode = msgspec.json.Encoder(decimal_format="number").encode
 decode = msgspec.json.Decoder(float_hook=Decimal).decode
+
+
+def encode(value: object) -> bytes:
+    """NaN and the infinities are spelt as the input had them, and as `lenient` reads them back."""
+    try:
+        return _encode(value)
+    except ValueError:
+        return _encode(_spelt_out(value))
+
+
+def _spelt_out(value: object) -> object:
+    if isinstance(value, dict):
+        return {name: _spelt_out(item) for name, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_spelt_out(item) for item in value]
+    return msgspec.Raw(str(value)) if isinstance(value, Decimal) and not value.is_finite() else value
 
 
 def to_json(value: object) -> str:
