@@ -163,7 +163,7 @@ class Pipeline:
         with tempfile.TemporaryDirectory(prefix="target-airship-") as folder:
             file = Path(folder, "list.csv.gz")
             rows = write_list(sync, staged.sendable(), file)
-            upload.prepare()
+            upload.prepare(save_notes=lambda: self._account.remember(self._memory))
             upload.send(file)
             outcome = upload.outcome()
             status = "ready" if outcome else "not waited for"

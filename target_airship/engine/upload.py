@@ -3,7 +3,7 @@
 import csv
 import gzip
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -52,12 +52,12 @@ class Upload:
         self._before: Described = {}
         self._looked_at = 0.0
 
-    def prepare(self) -> None:
+    def prepare(self, save_notes: Callable[[], None]) -> None:
         """Find or create the list, and let any earlier upload finish."""
         if found := self._sync.describe(self._client):
             self._sync.check_ownership(found)
         else:
-            self._create()
+            self._create(save_notes)
         self._wait_until_idle(found)
 
     def send(self, file: Path) -> None:
@@ -108,7 +108,11 @@ class Upload:
             errors = ((cells[0], cells[-1]) for cells in csv.reader(file) if cells)
             yield from iter(lambda: list(islice(errors, _ERRORS_AT_A_TIME)), [])
 
-    def _create(self) -> None:
+    def _create(self, save_notes: Callable[[], None]) -> None:
+        # A list can be unlisted until its first upload. After a crash, only this note says whose it is.
+        notes = self._sync.notes
+        tried_before, notes["creating"] = notes.get("creating") == self._name, self._name
+        save_notes()
         request = {
             "name": self._name,
             "description": "Kept in sync by target-airship.",
@@ -118,13 +122,14 @@ class Upload:
             self._client.post(self._sync.path, request)
             logger.info("Created the list `%s`.", self._name)
         except Conflict as error:
+            del notes["creating"]
             if error.code == _TOO_MANY_LISTS:
                 raise Failure(
                     f"The project has no room for the list `{self._name}`. Delete one: {error.reason}"
                 ) from None
-            if not error.may_have_arrived:  # Else we are in conflict with our own first attempt.
+            if not (error.may_have_arrived or tried_before):  # Else the conflict is with our own attempt.
                 self._sync.check_ownership(self._sync.describe(self._client) or {})
-        self._sync.notes["created"] = self._name
+        notes["created"] = self._name
 
     def _wait_until_idle(self, found: Described | None) -> None:
         for _ in self._polls(
