@@ -159,6 +159,7 @@ def _mapping(stream: str) -> Iterator[None]:
         MapExpressionError,
         StreamMapConfigError,
         ArithmeticError,
+        AttributeError,
         LookupError,
         TypeError,
         ValueError,

@@ -48,6 +48,8 @@ class _Template:
             text = self._template.render(row={name: self._inert(row[name]) for name in self.columns})
         except LiquidError as error:
             raise BadRow(f"`{self.place}` cannot be filled in from this row: {error.message}.") from None
+        except (ArithmeticError, LookupError, OSError, TypeError, ValueError) as error:  # From its filters.
+            raise BadRow(f"`{self.place}` cannot be filled in from this row: {error}.") from None
         return _HANDLEBARS.sub(_JOINER, " ".join(text.split())) if self._is_header else str(text)
 
     def _column(self, segments: list[Any]) -> str:
