@@ -9,6 +9,8 @@ MOST_DIGITS = 1000
 
 _OPENERS_ALIKE = bytes.maketrans(b"{", b"[")
 _ALL_BUT_OPENERS = bytes(set(range(256)) - set(b"{[\n"))
+_NUMBER_SHAPES = bytes.maketrans(b"123456789+-E}] \t", b"00000000000e,,,,")
+_VAST_EXPONENT = re.compile(rb"e000000*+,")
 _ESCAPED_NUL = re.compile(rb"\\u0000")
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _STRING = r'"(?:[^"\\]++|\\.)*+"?'
@@ -23,7 +25,12 @@ def looks_sound(text: bytes) -> bool:
         and not (b"\\" in text and _ESCAPED_NUL.search(text))
         and _is_utf8(text)
         and b"[" * DEEPEST not in text.translate(_OPENERS_ALIKE, _ALL_BUT_OPENERS)
+        and not _has_vast_number(text.translate(_NUMBER_SHAPES))
     )
+
+
+def _has_vast_number(shapes: bytes) -> bool:
+    return b"0" * MOST_DIGITS in shapes or bool(_VAST_EXPONENT.search(shapes))
 
 
 def is_storable(number: str) -> bool:

@@ -103,7 +103,6 @@ def test_awkward_events_load(sandbox, postgres, tmp_path):
     assert column("occurred, raw ->> 'occurred'", "impossible time") == (None, "2026-02-30T25:00:00Z")
 
 
-@pytest.mark.xfail(strict=True, reason="For speed, the tap checks numbers only in `value` and `properties`")
 def test_a_number_too_large_for_postgres_loads_from_any_field(sandbox, postgres, tmp_path):
     sandbox.events.add_raw('{"id":"vast","type":"OPEN","offset":"$OFFSET","body":{"x":1e999999}}')
     pipe.load(sandbox, postgres, tmp_path)
