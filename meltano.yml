@@ -65,7 +65,7 @@ plugins:
     - {name: ledger_url, kind: string, sensitive: true}
     - {name: allow_first_run, kind: boolean}
     - {name: resync, kind: boolean}
-    - {name: dry_run, kind: boolean}
+    - {name: dry_run, kind: string}
     - name: input_format
       kind: options
       options:

@@ -63,7 +63,7 @@ def _parser() -> argparse.ArgumentParser:
 
 def _serve(options: argparse.Namespace) -> None:
     if not find_spec("aiohttp"):
-        sys.exit("airship-sandbox needs its extra: pip install 'airship-singer[sandbox]'")
+        sys.exit("airship-sandbox needs the `sandbox` extra. In the checkout: pip install '.[sandbox]'")
     sandbox = _build(options)
     try:
         with sandbox:

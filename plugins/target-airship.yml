@@ -63,7 +63,7 @@ settings:
   value: false
   description: Turn on `resync` for every sync.
 - name: dry_run
-  kind: boolean
+  kind: string
   value: false
   description: Show the plan, and change nothing in Airship or the ledger.
 - name: input_format

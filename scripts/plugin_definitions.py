@@ -30,6 +30,8 @@ def about(name: str) -> dict:
 def kind(name: str, rule: dict) -> str:
     if "enum" in rule and name != "region":  # Meltano's options would refuse `EU`.
         return "options"
+    if name == "dry_run":  # Meltano takes a misspelt boolean for false, which here would be a real run.
+        return "string"
     json_type = rule["type"] if isinstance(rule["type"], str) else rule["type"][0]
     # Meltano 4.4 crashes on a `decimal` that comes from the environment. The plugins convert text themselves.
     return "string" if json_type == "number" else json_type
