@@ -31,7 +31,7 @@ _BOUNDS = {"minimum": "at least", "maximum": "at most", "exclusiveMinimum": "mor
 
 def read_file(path: str) -> dict[str, Any]:
     try:
-        config = json.loads(Path(path).read_bytes())
+        config = json.loads(Path(path).read_bytes(), parse_constant=str)
     except OSError as error:
         # JSON given in place of a path would hold secrets.
         name = "given to --config, which takes a path and not JSON" if "{" in path else path

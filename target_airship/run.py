@@ -91,8 +91,9 @@ class Run:
             router.route(objects.feed(block))
             if self._around.stop.is_set():
                 return self._interrupted()
-            self._flush_streams()
-            if self._is_hopeless():
+            hopeless = self._is_hopeless()
+            self._flush_streams(at_once=hopeless)
+            if hopeless:
                 return False
         router.route(objects.feed(b""))
         try:
@@ -110,9 +111,9 @@ class Run:
         self._fail("Stopped by a signal before the input was acted on. Nothing is lost: run it again.")
         return False
 
-    def _flush_streams(self) -> None:
+    def _flush_streams(self, *, at_once: bool) -> None:
         streaming = [pipeline for pipeline in self._pipelines if pipeline.sync.mode == "stream"]
-        is_time = time.monotonic() - self._flushed_at >= WINDOW_SECONDS
+        is_time = at_once or time.monotonic() - self._flushed_at >= WINDOW_SECONDS
         if self._config["dry_run"] or not (
             is_time or any(each.waiting > _MOST_IN_A_WINDOW for each in streaming)
         ):

@@ -23,7 +23,8 @@ class Plan:
     """What may be delivered."""
     work: Counter[tuple[str, str, bool]] = field(default_factory=Counter)
     skipped: Counter[str] = field(default_factory=Counter)
-    late_from_ledger: int = 0
+    unqueued_from_ledger: int = 0
+    """Earlier runs' rows that are not in `work`: too late to send, or retried as part of a list."""
     withheld_removals: int = 0
     only_recorded: bool = False
     abandoned: bool = False
@@ -204,7 +205,9 @@ class Planner:
         plan, window = self._plan, self._window
         if self._sync.kind is Kind.ONCE:
             from_input, late = self._outbox.drop_late(self._now, window.first_seq)
-            plan.skipped["too late to send"], plan.late_from_ledger = late, late - from_input
+            plan.skipped["too late to send"], plan.unqueued_from_ledger = late, late - from_input
+        if self._sync.kind is Kind.LIST and self._sync.retries_rows:
+            plan.unqueued_from_ledger = window.staged.count_sendable(before_seq=window.first_seq)
         plan.skipped += window.staged.skipped(window.first_seq)
         plan.work = self._outbox.census(window.first_seq, line_a_row=self._sync.kind is Kind.ONCE)
         plan.only_recorded = self._memory.recording

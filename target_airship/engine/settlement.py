@@ -104,9 +104,13 @@ class Settlement:
         tally, counts = self._tally, self._tally.counts
         from_ledger = sum(rows for (_, _, from_input), rows in plan.work.items() if not from_input)
         unqueued = (
-            self._window.read + from_ledger + plan.late_from_ledger - plan.skipped.total() - plan.work.total()
+            self._window.read
+            + from_ledger
+            + plan.unqueued_from_ledger
+            - plan.skipped.total()
+            - plan.work.total()
         )
-        tally.from_ledger += from_ledger + plan.late_from_ledger
+        tally.from_ledger += from_ledger + plan.unqueued_from_ledger
         tally.withheld_removals += plan.withheld_removals
         for reason, rows in plan.skipped.items():
             tally.skip(reason, rows)

@@ -81,7 +81,10 @@ class Objects:
         if self._scanned > _LONG_LINE_BYTES and _is_open_line(self._pending):
             self._keep_unfinished()
             return []
-        if objects := self._whole_lines() or self._one_by_one():
+        objects = self._whole_lines()
+        if not (objects and block):  # When the input is idle, its last object may have no line break.
+            objects += self._one_by_one()
+        if objects:
             self._bytes_since_record = 0
         elif self._bytes_since_record > MAX_BYTES_BETWEEN_RECORDS:
             raise self._error("", 0, _NO_RECORDS)

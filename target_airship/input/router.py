@@ -66,7 +66,11 @@ class Router:
                 "Give them all the same `stream`, or use one config for each."
             )
         if self.plain.name not in self._sources:
-            columns = {name: {"type": ["string", "null"]} for row in rows for name in row}
+            # The SDK flattens only the objects that a schema leaves out.
+            nested = {name for row in rows for name, value in row.items() if isinstance(value, dict)}
+            columns = {
+                name: {"type": ["string", "null"]} for row in rows for name in row if name not in nested
+            }
             self._schema(self.plain.name, {"type": "object", "properties": columns}, [])
             for stream in (*self._sources.values(), *self.streams.values()):
                 stream.declare(Layout())  # That schema was only for the stream maps.

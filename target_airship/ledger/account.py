@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from airship_plugin.errors import Failure
 from target_airship.input.layout import Layout
 from target_airship.ledger.database import Database
-from target_airship.ledger.tables import outbox, rows, syncs
+from target_airship.ledger.tables import Action, keyless, outbox, rows, syncs
 from target_airship.rows.values import to_json
 
 
@@ -70,11 +70,12 @@ class Account:
         return msgspec.json.decode(stored, type=dict[str, Any]) if stored else None
 
     def rows_held(self) -> int:
+        waiting = self.my_outbox & (outbox.c.action != Action.REMOVE)
         keys = sa.union(
             sa.select(rows.c.key).where(self.my_rows),
-            sa.select(outbox.c.key).where(self.my_outbox, outbox.c.action != "remove"),
+            sa.select(outbox.c.key).where(waiting, ~keyless(outbox.c.key)),
         )
-        return self.ledger.count(keys.subquery())
+        return self.ledger.count(keys.subquery()) + self.ledger.count(outbox, waiting, keyless(outbox.c.key))
 
 
 def accounts(ledger: Database, app_key: str) -> list[Account]:

@@ -78,7 +78,7 @@ def _locate(ledger_url: str | None) -> Path | sa.URL:
         raise SettingsError("`ledger_url` has an @ in its password. Write it as %40.")
     if not find_spec("psycopg"):
         raise SettingsError(
-            "A PostgreSQL ledger needs the `postgres` extra: install airship-singer[postgres]."
+            "A PostgreSQL ledger needs the `postgres` extra. Reinstall with it: pip install '.[postgres]'"
         )
     return url
 

@@ -74,8 +74,10 @@ class Staged:
     def ignored(self) -> int:
         return self._ledger.count(self.table, self.table.c.verdict == Verdict.IGNORE)
 
-    def count_sendable(self) -> int:
-        return self._ledger.count(self.table, self.table.c.verdict == Verdict.SEND)
+    def count_sendable(self, *, before_seq: int | None = None) -> int:
+        staged = self.table.c
+        earlier = sa.true() if before_seq is None else staged.seq < before_seq
+        return self._ledger.count(self.table, staged.verdict == Verdict.SEND, earlier)
 
     def sendable(self) -> Iterator[list[str]]:
         """Pages of bodies, in input order."""

@@ -14,7 +14,7 @@ class Alerts:
             import apprise
         except ImportError:
             raise SettingsError(
-                "`alert_urls` needs the `alerts` extra: install airship-singer[alerts]."
+                "`alert_urls` needs the `alerts` extra. Reinstall with it: pip install '.[alerts]'"
             ) from None
         # Apprise and urllib3 log parts of the URLs, which hold tokens.
         logging.getLogger("apprise").setLevel(logging.CRITICAL + 1)

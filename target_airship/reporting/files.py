@@ -5,13 +5,12 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
-from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
 from airship_client.secrets import redact
 from airship_plugin.errors import Failure
-from target_airship.rows.values import to_json
+from target_airship.rows.values import respelt_nan, to_json
 
 
 def timestamp(seconds: float) -> str:
@@ -34,7 +33,7 @@ class JsonLines:
 
     def write(self, value: Any) -> None:
         with self._lock, self._explained():
-            self._file.write(redact(to_json(_strict(value))) + "\n")
+            self._file.write(redact(to_json(respelt_nan(value, str))) + "\n")
 
     def close(self) -> None:
         with suppress(OSError):  # Each line was flushed, so this could only repeat an error.
@@ -58,12 +57,3 @@ def _ends_mid_line(path: Path) -> bool:
     with path.open("rb") as file:
         file.seek(-1, os.SEEK_END)
         return file.read(1) != b"\n"
-
-
-def _strict(value: Any) -> Any:
-    """NaN, the cause of some rejections, is not JSON."""
-    if isinstance(value, dict):
-        return {name: _strict(item) for name, item in value.items()}
-    if isinstance(value, list):
-        return [_strict(item) for item in value]
-    return str(value) if isinstance(value, Decimal) and not value.is_finite() else value

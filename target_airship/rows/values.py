@@ -21,23 +21,23 @@ decode = msgspec.json.Decoder(float_hook=Decimal).decode
 
 
 def encode(value: object) -> bytes:
-    """NaN and the infinities are spelt as the input had them, and as `lenient` reads them back."""
+    """NaN, which only an unchecked record can hold, is written as it came."""
     try:
         return _encode(value)
     except ValueError:
-        return _encode(_spelt_out(value))
-
-
-def _spelt_out(value: object) -> object:
-    if isinstance(value, dict):
-        return {name: _spelt_out(item) for name, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_spelt_out(item) for item in value]
-    return msgspec.Raw(str(value)) if isinstance(value, Decimal) and not value.is_finite() else value
+        return _encode(respelt_nan(value, lambda number: msgspec.Raw(str(number))))
 
 
 def to_json(value: object) -> str:
     return encode(value).decode()
+
+
+def respelt_nan(value: Any, respell: Callable[[Decimal], object]) -> Any:
+    if isinstance(value, dict):
+        return {name: respelt_nan(item, respell) for name, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [respelt_nan(item, respell) for item in value]
+    return respell(value) if isinstance(value, Decimal) and not value.is_finite() else value
 
 
 def finite(value: Decimal) -> Decimal:

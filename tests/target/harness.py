@@ -140,7 +140,7 @@ class Target:
 
     def run(self, syncs, given, **settings):
         result = self.attempt(syncs, given, **settings)
-        assert result.error is None
+        assert result.error is None, result.error
         return result
 
     def fail(self, syncs, given, **settings):
