@@ -4,10 +4,10 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from benchmarks import tap, target
+from benchmarks import memory, tap, target, warehouse
 from benchmarks.measure import Comparison, Job, measure
 
-SUITES = {"tap": tap, "target": target}
+SUITES = {"tap": tap, "target": target, "warehouse": warehouse, "memory": memory}
 _ROW = "| {:<25} | {:<21} | {:>10} | {:>7} | {:>6} | {:>8} | {:>7} | {:>12} |"
 _HEADINGS = ("Case", "Job", "Rows", "Seconds", "CPU s", "Rows/s", "Peak MB", "vs baselines")
 
@@ -19,7 +19,7 @@ def main() -> None:
         names = [name for name in options.names if name.partition("/")[0] == suite_name]
         if options.names and not names:
             continue
-        for rows in options.rows or (1_000, 1_000_000):
+        for rows in options.rows or suite.SIZES:
             with tempfile.TemporaryDirectory() as folder:
                 for comparison in suite.comparisons(rows, Path(folder)):
                     case = f"{suite_name}/{comparison.name}"
@@ -30,7 +30,7 @@ def main() -> None:
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="python -m benchmarks")
     parser.add_argument("names", nargs="*", type=_known, help="suites or cases, such as tap or tap/gzip")
-    parser.add_argument("--rows", type=int, action="append", help="by default 1,000 and then a million")
+    parser.add_argument("--rows", type=int, action="append", help="by default each suite's own sizes")
     parser.add_argument("--no-baselines", dest="baselines", action="store_false", help="time only ours")
     parser.add_argument("--job", action="append", help="time only our jobs of this label, such as unchanged")
     return parser

@@ -46,15 +46,15 @@ def installed(command: str) -> Path:
 
 
 def measure(job: Job) -> Measurement:
-    """From start to exit, with standard output drained through a pipe, as a target would."""
+    """From start to exit, between two pipes, as in a shell."""
     with (
         tempfile.TemporaryFile("w+") as log,
         tempfile.NamedTemporaryFile("r") as report,
-        (job.prepare() or Path(os.devnull)).open("rb") as stdin,
+        subprocess.Popen(["cat", job.prepare() or os.devnull], stdout=subprocess.PIPE) as feed,
     ):
         with subprocess.Popen(["cat"], stdin=subprocess.PIPE, stdout=subprocess.DEVNULL) as drain:
             command = [*_STOPWATCH, report.name, *job.command]
-            status = subprocess.call(command, stdin=stdin, stdout=drain.stdin, stderr=log, cwd=ROOT)
+            status = subprocess.call(command, stdin=feed.stdout, stdout=drain.stdin, stderr=log, cwd=ROOT)
         log.seek(0)
         if status:
             raise RuntimeError(f"{job.label} failed:\n{log.read()}")

@@ -1,12 +1,13 @@
 """Seeded warehouse models of ten columns, in no order, as Singer messages or plain JSON."""
 
-import json
 import random
 import uuid
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
+
+import msgspec
 
 _NAMES = ("Ann", "Bjørn", "Chloé", "Dmitri", "Eun-ji", "Farah", "Gus", "太郎", "Ines", "O'Neil", "Zoë 🎈")
 _CITIES = ("Oslo", "São Paulo", "Portland, OR", "東京", "Lyon", "Lagos", 'The "Big" Apple', None)
@@ -73,13 +74,18 @@ def rows(model: str, count: int, seed: int) -> Iterator[dict[str, Any]]:
     return ({column: make(number) for column, make in chosen.items()} for number in range(count))
 
 
+def path_of(folder: Path, model: str, count: int, *, singer: bool = True) -> Path:
+    return folder / f"{model}-{count}.{'singer' if singer else 'jsonl'}"
+
+
 def write(folder: Path, model: str, count: int, *, singer: bool = True, seed: int = 0) -> Path:
-    path = folder / f"{model}-{count}.{'singer' if singer else 'jsonl'}"
+    path = path_of(folder, model, count, singer=singer)
     if not path.exists():
         objects = rows(model, count, seed)
-        with path.open("w") as file:
+        with path.open("wb") as file:
             file.writelines(
-                json.dumps(each) + "\n" for each in (_messages(model, objects) if singer else objects)
+                msgspec.json.encode(each) + b"\n"
+                for each in (_messages(model, objects) if singer else objects)
             )
     return path
 

@@ -15,6 +15,7 @@ from typing import Any
 from benchmarks import replay
 from benchmarks.measure import ROOT, Comparison, Job, installed, json_file
 
+SIZES = (1_000, 1_000_000)
 OURS = [installed("tap-airship-rtds")]
 PLAIN = [sys.executable, "-m", "benchmarks.baselines.plain_tap"]
 _CLIENTS_PYTHON = ROOT / ".tools/airship-clients/bin/python"

@@ -12,12 +12,15 @@ import requests
 
 from benchmarks import models
 from benchmarks.measure import Comparison, Job, installed, json_file, measure, sandbox
-from tests.support import postgres
+from benchmarks.projects import meltano_run
+from tests.support import meltano, postgres
 
+SIZES = (1_000, 1_000_000)
 OURS = [installed("target-airship")]
 PLAIN = [sys.executable, "-m", "benchmarks.baselines.plain_target"]
 
-_MOST_ROWS_WITH_LATENCY = 20_000
+_MOST_ROWS_UNDER_MELTANO = 100_000
+_MOST_ROWS_WITH_LATENCY = 15_000
 _MOST_ROWS_ONE_AT_A_TIME = 400
 _SEND_ALL = {"initial": "send", "max_pushes_per_run": 10**9}
 _PROFILE = ["first_name", "city", "loyalty_tier", "lifetime_value", "last_purchase"]
@@ -125,6 +128,20 @@ class Bench:
         command = PLAIN if label == "plain target" else OURS
         return Job(label, [*command, "--config", path], prepare, self.check(work, rows), rows)
 
+    def ways(self, work: Work, rows: int) -> list[Job]:
+        """The same work through each interface."""
+        jobs = [self.job("Singer", work, rows), self.job("plain JSON", work, rows, singer=False)]
+        if meltano.is_installed():
+            rows = min(rows, _MOST_ROWS_UNDER_MELTANO)
+            model, configs = (
+                models.path_of(self._folder, work.model, rows),
+                {"target-airship": self.config(work)},
+            )
+            command = meltano_run(self._folder, "tap-replay", "target-airship", configs, replay=model)
+            job = self.job("meltano run", work, rows)
+            jobs.append(replace(job, command=command, prepare=lambda: job.prepare() and None))
+        return jobs
+
     def unchanged(self, first_run: Job) -> Job:
         def prepare() -> Path | None:
             measure(first_run)
@@ -162,7 +179,7 @@ def comparisons(rows: int, folder: Path) -> Iterator[Comparison]:
 def _bulk(bench: Bench, rows: int) -> Iterator[Comparison]:
     for kind, work in WORK.items():
         if work.counted != "requests":
-            ways = [bench.job("Singer", work, rows), bench.job("plain JSON", work, rows, singer=False)]
+            ways = bench.ways(work, rows)
             if kind in ("custom_events", "tags"):
                 ways.append(bench.unchanged(bench.job("unchanged", work, rows)))
                 yield from _with_postgres(bench, kind, ways, rows)
@@ -189,5 +206,5 @@ def _one_request_a_row(bench: Bench, rows: int) -> Iterator[Comparison]:
     for kind, work in WORK.items():
         if work.counted == "requests":
             many = few if "initial" in work.sync else min(rows, _MOST_ROWS_WITH_LATENCY)
-            ways = [bench.job("Singer", work, many), bench.job("plain JSON", work, many, singer=False)]
+            ways = bench.ways(work, many)
             yield Comparison(kind, ways, [bench.job("plain target", work, few)])
