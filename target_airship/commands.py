@@ -29,8 +29,7 @@ def _say(line: str) -> None:
 
 
 def check(config: Mapping[str, Any], stop: threading.Event) -> None:
-    if config.get("alert_urls"):
-        Alerts(config["alert_urls"])
+    Alerts(config.get("alert_urls", []))
     with closing(connect(config, stop, None)) as client:
         syncs = configured_syncs(config, client.credentials)
         client.sign_in()

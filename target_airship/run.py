@@ -3,7 +3,7 @@
 import sys
 import time
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from difflib import get_close_matches
 from typing import IO, Any
@@ -51,12 +51,13 @@ class Run:
     def failed(self) -> bool:
         return bool(self.errors) or any(tally.errors for tally in self.tallies)
 
-    def execute(self, file: IO[str]) -> None:
+    def execute(self, file: IO[str], meanwhile: Callable[[], None]) -> None:
+        """`meanwhile` is called often while the input is read."""
         with ExitStack() as resources:
             try:
                 self._open(resources)
                 with progress(logger, self._describe):
-                    if self._read(file):
+                    if self._read(file, meanwhile):
                         self._finish()
             except Failure as failure:
                 self._fail(str(failure))
@@ -84,7 +85,7 @@ class Run:
         for pipeline in self._pipelines:
             pipeline.close()
 
-    def _read(self, file: IO[str]) -> bool:
+    def _read(self, file: IO[str], meanwhile: Callable[[], None]) -> bool:
         """Whether there is still anything to act on."""
         objects, router = Objects(), self._router
         for block in blocks(file):
@@ -94,7 +95,9 @@ class Run:
             hopeless = self._is_hopeless()
             self._flush_streams(at_once=hopeless)
             if hopeless:
+                self._require_a_match()
                 return False
+            meanwhile()
         router.route(objects.feed(b""))
         try:
             objects.finish()
@@ -126,7 +129,7 @@ class Run:
 
     def _is_hopeless(self) -> bool:
         """Endless input must not hide a failed sync for ever: a restart takes it up from the last STATE."""
-        if not any(each.tally.errors and each.sync.mode == "stream" for each in self._pipelines):
+        if not (self.failed or self._unmatched()):
             self._last_healthy = time.monotonic()
         outlived = self._all_stream and time.monotonic() - self._last_healthy > OUTLIVE_FAILED_SYNC_SECONDS
         return outlived or all(tally.errors for tally in self.tallies)
@@ -147,17 +150,21 @@ class Run:
         matched = any(stream.readers and stream.evidence.announced for stream in seen)
         return [] if matched else [stream.name for stream in seen if stream.records]
 
-    def _check_streams(self) -> None:
-        streams = self._router.streams.values()
-        unread = [stream.name for stream in streams if stream.records and not stream.readers]
-        absent = [each for each in self._pipelines if not each.stream.evidence.announced]
-        if self._unmatched():
+    def _require_a_match(self) -> None:
+        if seen := self._unmatched():
             wanted = [sync.settings["stream"] for sync in self._syncs if "stream" in sync.settings]
-            hint = next(filter(None, (did_you_mean(name, unread) for name in wanted)), "")
+            hint = next(filter(None, (did_you_mean(name, seen) for name in wanted)), "")
             raise Failure(
-                f"No sync reads any stream of the input, which has {listed(unread)}; the syncs name {listed(wanted)}."
+                f"No sync reads any stream of the input, which has {listed(seen)}; the syncs name {listed(wanted)}."
                 f"{hint} Set each sync's `stream` to the exact name."
             )
+
+    def _check_streams(self) -> None:
+        self._require_a_match()
+        unread = [
+            stream.name for stream in self._router.streams.values() if stream.records and not stream.readers
+        ]
+        absent = [each for each in self._pipelines if not each.stream.evidence.announced]
         for pipeline in absent:
             name = pipeline.stream.name
             if get_close_matches(name.lower(), [each.lower() for each in unread], cutoff=_SAME_NAME_MISSPELT):

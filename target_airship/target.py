@@ -90,10 +90,12 @@ class TargetAirship(AirshipPlugin, Target):
             commands.status(self.settings)
 
     def _sync(self, file: IO[str] | None) -> Counter[str]:
-        from target_airship import session  # SQLAlchemy is slow to import, and --about has no use for it.
+        from target_airship.session import (
+            Session,
+        )  # SQLAlchemy is slow to import, and --about has no use for it.
 
         maps = self.config.get("stream_maps") or self.config.get("flattening_enabled")
-        return session.sync(self.settings, file or sys.stdin, self.mapper if maps else None, self.stop)
+        return Session(self.settings, self.mapper if maps else None, self.stop).sync(file or sys.stdin)
 
     def _handle_termination(self, signum: int, frame: FrameType | None) -> None:
         """Replaces the SDK's private handler, which drops the batch in flight, prints STATE and exits 0."""

@@ -129,8 +129,8 @@ class Router:
     def _batch(self, message: Record) -> None:
         for url in message["manifest"]:
             for records in batch_records(str(url), message["encoding"]):
-                if self._stop.is_set():
-                    return
+                if self._stop.is_set():  # No STATE after this message may be passed on.
+                    raise Failure("Stopped by a signal inside a batch file. Nothing is lost: run it again.")
                 if records:
                     self._records(message["stream"], records)
 

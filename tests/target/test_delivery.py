@@ -238,6 +238,12 @@ def test_a_failed_sync_holds_state_back_and_soon_ends_an_endless_run(target, mon
     assert "no column `nope`" in result.error
 
 
+def test_an_endless_stream_that_no_sync_reads_soon_fails(target, monkeypatch):
+    monkeypatch.setattr(run, "OUTLIVE_FAILED_SYNC_SECONDS", 0)
+    endless = singer(users(1, city="Oslo"), stream="other") + lines(state()) * 100_000 + "never reached"
+    assert "No sync reads any stream" in target.fail(STREAM, endless).error
+
+
 @pytest.mark.parametrize("signals", [[signal.SIGTERM], [signal.SIGINT, signal.SIGINT]])
 def test_a_signal_while_blocked_on_input_ends_the_run_and_sends_nothing(target, sandbox, signals):
     process = target.start(VIP)

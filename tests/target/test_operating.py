@@ -12,8 +12,10 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
+from target_airship import run
+from target_airship.reporting import alerts
 from target_airship.reporting.tally import OUTCOMES
-from tests.target.harness import COMMAND, SEGMENT, TEMPLATE, channel_id, counted, lines, singer, users
+from tests.target.harness import COMMAND, SEGMENT, TEMPLATE, channel_id, counted, lines, singer, state, users
 
 SYNC = {"type": "named_users", "attributes": "all"}
 VIP = {"type": "tags", "mode": "mirror", "values": {"group": "loyalty", "tags": ["vip"]}}
@@ -62,15 +64,15 @@ def test_settings_come_from_the_environment_and_the_default_ledger_is_private(sa
         "XDG_DATA_HOME": str(tmp_path)
     }
 
-    def run(**more):
+    def start(**more):
         return subprocess.run(
             [COMMAND, "--config", "ENV"], input=lines(*ANN), env=env | more, capture_output=True, text=True
         )
 
-    assert (run().returncode, sandbox.named_users["ann"].tags) == (0, {"loyalty": {"vip"}})
+    assert (start().returncode, sandbox.named_users["ann"].tags) == (0, {"loyalty": {"vip"}})
     assert [path.stat().st_mode & 0o077 for path in tmp_path.glob("airship-singer/ledger.db")] == [0]
-    assert "`dry_run` must be true or false" in run(TARGET_AIRSHIP_DRY_RUN="ture").stderr
-    assert "Did you mean TARGET_AIRSHIP_DRY_RUN?" in run(TARGET_AIRSHIP_DRYRUN="true").stderr
+    assert "`dry_run` must be true or false" in start(TARGET_AIRSHIP_DRY_RUN="ture").stderr
+    assert "Did you mean TARGET_AIRSHIP_DRY_RUN?" in start(TARGET_AIRSHIP_DRYRUN="true").stderr
 
 
 def test_about_offers_only_settings_that_have_an_effect():
@@ -276,30 +278,43 @@ def test_the_request_log_has_every_exchange_and_no_credentials(target, sandbox, 
 
 @pytest.fixture
 def pager():
-    alerts = []
+    received = []
 
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
-            alerts.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+            received.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
             self.send_response(200)
             self.end_headers()
 
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        yield {"alert_urls": [f"json://127.0.0.1:{server.server_port}/hook"]}, alerts
+        yield {"alert_urls": [f"json://127.0.0.1:{server.server_port}/hook"]}, received
         server.shutdown()
 
 
 @pytest.mark.filterwarnings("ignore:'imghdr' is deprecated")  # Apprise's mail plugin imports it.
 def test_alerts_go_out_on_failure_and_new_rejections_only(target, pager):
-    settings, alerts = pager
+    settings, received = pager
     rows = [*users(20, city="Oslo"), *users(1, 20, shoe=1)]
     for given in (rows[:20], rows, rows):
         target.run(SYNC, given, **settings)
     target.fail(SYNC, "not JSON", **settings)
     target.fail({**SYNC, "mod": "upsert"}, rows, **settings)
-    assert [alert["type"] for alert in alerts] == ["warning", "failure", "failure"]
-    assert ("'shoe'" in alerts[0]["message"], "Line 1" in alerts[1]["message"]) == (True, True)
+    assert [alert["type"] for alert in received] == ["warning", "failure", "failure"]
+    assert ("'shoe'" in received[0]["message"], "Line 1" in received[1]["message"]) == (True, True)
+
+
+@pytest.mark.filterwarnings("ignore:'imghdr' is deprecated")
+def test_a_stream_alerts_before_it_ends(target, pager, monkeypatch):
+    monkeypatch.setattr(alerts, "MID_RUN_EVERY_SECONDS", 0)
+    monkeypatch.setattr(run, "WINDOW_SECONDS", 0)
+    settings, received = pager
+    target.attempt(
+        {**SYNC, "mode": "stream"},
+        singer(users(1, shoe=1)) + lines(state()) * 20_000 + "not JSON",
+        **settings,
+    )
+    assert [alert["type"] for alert in received] == ["warning", "failure"]
 
 
 def test_a_terminal_gets_a_live_display_and_standard_output_stays_clean(target, sandbox):
