@@ -51,6 +51,7 @@ def test_the_present_format_is_kept_for_both_databases():
 
 
 def test_status_shows_all_that_it_held(keeper):
+    """A rejected row whose retry met the 429s counts as unsent."""
     status = keeper.run("pushes", [], "--status").stderr
     assert [line for line in status.splitlines() if ": holds " in line] == [
         "broadcasts (push): holds 5 rows; rejected 1, in doubt 1, unsent 0",
@@ -60,7 +61,7 @@ def test_status_shows_all_that_it_held(keeper):
         "pushes (templated_push): holds 6 rows; rejected 0, in doubt 1, unsent 2",
         "sequences (sequence): holds 5 rows; rejected 0, in doubt 0, unsent 1",
         "subscriptions (subscription_lists): holds 4 rows; rejected 1, in doubt 0, unsent 0",
-        "tags (tags): holds 4 rows; rejected 1, in doubt 0, unsent 2",
+        "tags (tags): holds 4 rows; rejected 0, in doubt 0, unsent 3",
     ]
     assert f"key {IN_DOUBT}, to u{IN_DOUBT}" in status
 
