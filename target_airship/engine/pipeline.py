@@ -111,7 +111,7 @@ class Pipeline:
             check_type(stored, sync)
             self._memory = stored
         sync.notes = self._memory.notes
-        self._window = Window(sync, self.tally.name, self.stream, account, self._memory.next_seq)
+        self._window = Window(sync, self.tally.name, self.stream, account, self._memory)
         self._settlement = Settlement(sync, self.tally, account, self._window, around.config, around.rejects)
         concurrency = around.config["concurrency"]
         self._courier = (

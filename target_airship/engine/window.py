@@ -4,6 +4,7 @@ import time
 from collections import Counter
 
 from airship_plugin.errors import Failure
+from target_airship.engine.shortcut import Shortcut
 from target_airship.engine.spool import Spool
 from target_airship.engine.translator import Translator
 from target_airship.input.layout import Layout
@@ -19,13 +20,14 @@ _VERDICT = -2
 
 
 class Window:
-    def __init__(self, sync: Sync, label: str, stream: Stream, account: Account, next_seq: int) -> None:
+    def __init__(self, sync: Sync, label: str, stream: Stream, account: Account, memory: Memory) -> None:
         self._sync = sync
         self._label = label
         self.stream = stream
         self.staged = Staged(account, paged=sync.kind is Kind.LIST)
         self.spool = Spool()
-        self.first_seq = self.next_seq = next_seq
+        self.first_seq = self.next_seq = memory.next_seq
+        self._shortcut = Shortcut(sync, account, memory)
         self.dropped: Counter[str] = Counter()
         self.is_empty_model = False
         self.key_signature: list[str] | None = None
@@ -45,9 +47,11 @@ class Window:
             self.is_empty_model = True
             return 0
         self._check_key(translator)
-        sendable, others, dropped = translator.translate(enumerate(records, self.next_seq))
+        numbered = self._shortcut.unfired(enumerate(records, self.next_seq), translator.key)
+        sendable, others, dropped = translator.translate(numbered)
         self.staged.add(sendable, others)
-        self.spool.add(self.next_seq, records, translator.source)
+        if sendable or others:
+            self.spool.add(self.next_seq, records, translator.source)
         self.dropped += dropped
         self.next_seq += len(records)
         self._has_live_rows = self._has_live_rows or len(records) > sum(
@@ -63,9 +67,7 @@ class Window:
             records = stream.learn([lenient.decode(source) for source in sources])
             try:
                 translator = Translator(self._sync, stream.layout)
-            except (
-                Failure
-            ):  # The settings no longer fit the old columns; the input will show if they fit the new.
+            except Failure:  # The settings no longer fit the old columns.
                 return
             if translator.key.signature == memory.key:
                 sendable, others, _ = translator.translate(zip(seqs, records, strict=True))

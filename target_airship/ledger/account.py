@@ -69,6 +69,13 @@ class Account:
         stored = self.ledger.scalar(sa.select(syncs.c.last_run).where(syncs.c.id == self.id))
         return msgspec.json.decode(stored, type=dict[str, Any]) if stored else None
 
+    def settled_among(self, keys: list[str]) -> set[str]:
+        chosen = self.my_rows & rows.c.settled & self.ledger.among(rows.c.key, keys)
+        return {key for (key,) in self.ledger.all(sa.select(rows.c.key).where(chosen))}
+
+    def waiting_keys(self, most: int) -> list[str]:
+        return [key for (key,) in self.ledger.all(sa.select(outbox.c.key).where(self.my_outbox).limit(most))]
+
     def rows_held(self) -> int:
         waiting = self.my_outbox & (outbox.c.action != Action.REMOVE)
         keys = sa.union(
