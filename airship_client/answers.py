@@ -15,7 +15,7 @@ def body(response: requests.Response) -> dict[str, Any]:
     """The JSON object that came back; empty if it was HTML or nothing."""
     try:
         return msgspec.json.decode(response.content, type=dict[str, Any])
-    except ValueError:
+    except (ValueError, RecursionError):
         return {}
 
 

@@ -13,13 +13,12 @@ from airship_client import answers
 from airship_client.credentials import Credentials, OAuth
 from airship_client.errors import AirshipError, Stopped, Throttled, status_error, translated
 from airship_client.hosts import Hosts
-from airship_client.pace import Pace, delays
+from airship_client.pace import LONGEST_RETRY_AFTER_SECONDS, Pace, delays
 from airship_client.transport import Payload, Transport
 
 _JSON = "application/vnd.urbanairship+json; version=3"
 _CSV = "application/vnd.urbanairship+csv; version=3"
 _NDJSON = "application/vnd.urbanairship+x-ndjson; version=3;"
-_LONGEST_RETRY_AFTER_SECONDS = 900
 _MOST_STREAM_REDIRECTS = 5
 _DOWNLOAD_BLOCK_BYTES = 2**16
 
@@ -86,7 +85,6 @@ class Client:
             # Airship routes by cookie. Any Location is ignored: credentials go to the configured host only.
             cookies = response.raw.headers.getlist("Set-Cookie")
             self._cookie = {"Cookie": "; ".join(cookie.partition(";")[0] for cookie in cookies)}
-            response.close()
         return self._checked(response)
 
     def close(self) -> None:
@@ -153,10 +151,9 @@ class Client:
     def _checked(self, response: requests.Response) -> requests.Response:
         if 200 <= response.status_code < 300:
             return response
-        with response, translated(response.url):
-            raise status_error(response, f"{self.credentials.advice} {self.hosts.region_advice}")
+        raise status_error(response, f"{self.credentials.advice} {self.hosts.region_advice}")
 
 
 def _worth_retrying(error: AirshipError, repeatable: bool) -> bool:
     safe = repeatable or not error.may_have_arrived
-    return error.transient and safe and (error.retry_after or 0) <= _LONGEST_RETRY_AFTER_SECONDS
+    return error.transient and safe and (error.retry_after or 0) <= LONGEST_RETRY_AFTER_SECONDS

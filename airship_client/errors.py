@@ -141,7 +141,7 @@ def _seconds_until(retry_after: str) -> float | None:
     for parse in (parsedate_to_datetime, datetime.fromisoformat):
         try:
             moment = parse(retry_after)
-        except ValueError:
+        except (ValueError, OverflowError):
             continue
         return max(0.0, (moment.replace(tzinfo=moment.tzinfo or UTC) - datetime.now(UTC)).total_seconds())
     return None

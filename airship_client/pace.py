@@ -8,6 +8,7 @@ import backoff
 
 from airship_client.errors import Stopped
 
+LONGEST_RETRY_AFTER_SECONDS = 900
 FIRST_DELAY_SECONDS = 0.5
 LONGEST_DELAY_SECONDS = 60.0
 

@@ -14,6 +14,8 @@ from airship_client.errors import AirshipError, translated
 from airship_client.hosts import is_loopback
 
 _CONNECT_SECONDS = 10.0
+_LONGEST_REFUSAL_BYTES = 2**20
+_LONGEST_REFUSAL_SECONDS = 10.0
 
 Payload = bytes | Path | None
 
@@ -28,13 +30,18 @@ class Exchange:
     streamed: bool = False
 
 
+class _Session(requests.Session):
+    def get_redirect_target(self, resp: requests.Response) -> None:
+        """Even for a redirect that it will not follow, requests reads the whole body and parses `Location`."""
+
+
 class Transport:
     def __init__(
         self, *, connections: int = 2, timeout: float = 60, observer: Callable[[Exchange], None] | None = None
     ) -> None:
         self._timeout = (min(_CONNECT_SECONDS, timeout), timeout)
         self._observer = observer
-        self._session = requests.Session()
+        self._session = _Session()
         for scheme in ("http://", "https://"):
             self._session.mount(scheme, HTTPAdapter(pool_maxsize=connections))
         self._environment = cache(self._read_environment)
@@ -78,9 +85,24 @@ class Transport:
         # Prepared without the session, which would let ~/.netrc replace our credentials.
         request = requests.PreparedRequest()
         request.prepare(method, url, {"User-Agent": "airship-singer", **headers}, data=payload)
+        request.register_hook("response", _read_refusal)  # type: ignore[no-untyped-call]
         return self._session.send(request, timeout=self._timeout, allow_redirects=False, **options)
 
     def _read_environment(self, host: str) -> dict[str, Any]:
         """Proxies and CA bundle, looked up once a host because it costs more than a request."""
         found = self._session.merge_environment_settings(host, {}, None, None, None)
         return {"verify": found["verify"], "proxies": {} if is_loopback(host) else found["proxies"]}
+
+
+def _read_refusal(response: requests.Response, **options: Any) -> None:
+    """Keeps only the start of an error's body, which may be endless or a gzip bomb."""
+    if 200 <= response.status_code < 300:
+        return
+    most = _LONGEST_REFUSAL_BYTES if response.status_code >= 400 else 0  # A redirect is all in its headers.
+    start, deadline = bytearray(), time.monotonic() + _LONGEST_REFUSAL_SECONDS
+    with response:
+        while len(start) < most and time.monotonic() < deadline:
+            if not (chunk := response.raw.read1(most - len(start), decode_content=True)):
+                break
+            start += chunk
+    response._content = bytes(start)  # requests has no public way to read less than all of it.
