@@ -42,8 +42,7 @@ class AirshipPlugin(PluginBase):
 
     @classmethod
     def cb_config(cls, ctx: click.Context, param: click.Option, value: tuple[str, ...]) -> _ConfigInput:
-        with cls._one_message():
-            files = [settings.read_file(path) for path in value if path != "ENV"]
+        files = [settings.read_file(path) for path in value if path != "ENV"]
         merged = {name: setting for file in files for name, setting in file.items()}
         return _ConfigInput(config=merged, parse_env="ENV" in value)
 
@@ -51,9 +50,11 @@ class AirshipPlugin(PluginBase):
     def get_singer_command(cls) -> click.Command:
         for handler in logging.getLogger().handlers:
             handler.setFormatter(_Redacting(handler.formatter or logging.Formatter()))
-        cls.logger.addFilter(_not_about_the_environment)
+        cls.logger.addFilter(_not_about_settings)
         command = super().get_singer_command()
         command.callback = cls._one_message()(cls.invoke)
+        for option in command.params:  # `--config`, `--test` and `--discover` do their work in these.
+            option.callback = option.callback and cls._one_message()(option.callback)
         return command
 
     @classmethod
@@ -77,6 +78,7 @@ class _Redacting(logging.Formatter):
         return redact(self._inner.format(record))
 
 
-def _not_about_the_environment(record: logging.LogRecord) -> bool:
-    """The SDK says that it skips the environment, which we have read for it."""
-    return not str(record.msg).startswith("Skipping parse of env var")
+def _not_about_settings(record: logging.LogRecord) -> bool:
+    """The SDK says that it skips the environment, which we have read for it, and that `--discover` lacks
+    settings, which it does not need."""
+    return not str(record.msg).startswith(("Skipping parse of env var", "Config validation failed"))

@@ -4,4 +4,5 @@ connection → lines → events → rows → shaping → records or batches → 
 
 `reader` drives one stream along that path and `run` drives the readers. `position` is the bookmark,
 `window` notices lost events, `reconnect` says when to try again and `head` when the run has caught up.
+`peek` asks Airship what the filtered stream cannot show.
 """

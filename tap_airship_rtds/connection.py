@@ -84,6 +84,6 @@ class Connection:
 def _server_time(response: requests.Response) -> datetime:
     try:
         moment = parsedate_to_datetime(response.headers.get("Date", ""))
-    except ValueError:
+    except (ValueError, OverflowError):
         return datetime.now(UTC)
     return moment.replace(tzinfo=moment.tzinfo or UTC)

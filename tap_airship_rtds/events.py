@@ -8,8 +8,6 @@ from typing import Annotated, Any, TypeVar, get_args
 import msgspec
 from msgspec import Meta, Raw, Struct
 
-from tap_airship_rtds.repair import is_storable
-
 Key = Annotated[str, Meta(min_length=1, max_length=512)]  # Far longer would not fit in a database's index.
 Time = Annotated[datetime, Meta(tz=True)]
 BigInt = Annotated[int, Meta(ge=-(2**63), le=2**63 - 1)]
@@ -93,15 +91,9 @@ class Event(Struct, gc=False):
 _S = TypeVar("_S", bound=Struct)
 
 
-def _exact(number: str) -> Raw:
-    if not is_storable(number):
-        raise ValueError("number out of range")
-    return Raw(number)
-
-
 @cache
 def _decoder(kind: Any) -> msgspec.json.Decoder[Any]:
-    return msgspec.json.Decoder(kind, float_hook=_exact)
+    return msgspec.json.Decoder(kind, float_hook=Raw)  # As text, a fraction keeps every digit.
 
 
 decode: Callable[[bytes], Event] = _decoder(Event).decode

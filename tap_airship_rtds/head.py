@@ -27,5 +27,7 @@ class Head:
     def reached_by(self, rows: list[Row]) -> bool:
         """Whether the stream, having gone on with these rows, is at events processed after the run began."""
         self._latest.extend(row.processed for row in rows[-_EVENTS_IN_A_ROW:])
-        began = self._run_began
-        return sum(bool(began and moment and moment >= began) for moment in self._latest) == _EVENTS_IN_A_ROW
+        return sum(map(self.is_new, self._latest)) == _EVENTS_IN_A_ROW
+
+    def is_new(self, processed: datetime | None) -> bool:
+        return bool(self._run_began and processed and processed >= self._run_began)

@@ -2,7 +2,8 @@
 
 import logging
 import threading
-from datetime import timedelta
+import time
+from datetime import datetime, timedelta
 from itertools import groupby
 from typing import Any
 
@@ -14,7 +15,7 @@ from tap_airship_rtds.head import Head
 from tap_airship_rtds.lines import LONGEST_LINE, LineSplitter
 from tap_airship_rtds.output import Output
 from tap_airship_rtds.parse import KeepAlive, NotAnEvent, parse
-from tap_airship_rtds.position import Position
+from tap_airship_rtds.position import Gap, Position
 from tap_airship_rtds.queries import Query, unentitled_types
 from tap_airship_rtds.reconnect import Attempts
 from tap_airship_rtds.repeats import RecentIds
@@ -22,11 +23,12 @@ from tap_airship_rtds.rows import Row
 from tap_airship_rtds.settings import Limits
 from tap_airship_rtds.window import Window, says_expired
 
+LOCATE_EVERY_SECONDS = 15.0
 _MOST_BAD_LINES_LOGGED = 20
 
 
 class Reader:
-    """Never blocks on the network: `step` handles whatever its connection has brought."""
+    """`step` handles whatever its connection has brought, and waits for the network only to `peek`."""
 
     def __init__(
         self,
@@ -57,6 +59,8 @@ class Reader:
         self._repeats = self._bad_lines = 0
         self._offset_expired = False
         self._lag_is_known = True
+        self._located_at = time.monotonic()
+        self._first_opened_at: datetime | None = None
 
     def start(self, wake: threading.Event) -> None:
         self._wake = wake
@@ -77,9 +81,12 @@ class Reader:
         return True
 
     def out_of_time(self) -> None:
-        if self._attempts.failing or not self._attempts.ever_opened:
+        only_junk = self._bad_lines and not self._attempts.ever_heard
+        if self._attempts.failing or only_junk or not self._first_opened_at:
             self._fail(self._attempts.complaint)
         else:
+            if not self._lag_is_known:
+                self._locate()
             self._stop_at_cap("max_poll_seconds")
 
     def interrupt(self, outcome: str) -> None:
@@ -108,8 +115,16 @@ class Reader:
         self._awaiting_first_line = True
         self._in_backlog = False
 
+    def _starts_at_latest(self) -> bool:
+        return self.position.start(self._start_position) == {"start": "LATEST"}
+
     def _on_open(self) -> None:
-        self._attempts.ever_opened = True
+        if self._first_opened_at and self._starts_at_latest():
+            missed = Gap(self._first_opened_at, self._head.now())
+            self._logger.warning(
+                "Events processed %s are skipped: `latest` was cut before any offset.", missed
+            )
+        self._first_opened_at = self._first_opened_at or self._head.now()
         # Only now is the offset given up: if `earliest` is refused too, the fault lies elsewhere.
         if self._offset_expired:
             self._offset_expired = False
@@ -158,9 +173,10 @@ class Reader:
     def _on_no_data(self, error: NotFound) -> None:
         if self._limits.follow:
             self._attempts.ever_heard = True
+            self._start_position = "earliest"  # All that comes is new, and `latest` would skip the first.
             self._retry(error)
         else:
-            self._finish("Airship has no data for this project yet (404).", logging.WARNING)
+            self._finish(f"It seems that there is no data for this project yet. {error}", logging.WARNING)
 
     # Reading
 
@@ -210,15 +226,28 @@ class Reader:
         # Under a filter, a keep-alive that moves may lie deep in a backlog, which its own time does not show.
         if self.position.offset and (at_head or not self._in_backlog):
             self.position.read_to = line.processed or self._head.now()
-            self._lag_is_known = at_head
-        if at_head and not self._limits.follow:
+        self._lag_is_known = at_head
+        if not self._limits.follow and (at_head or self._is_only_passing_new_events()):
             self._finish("Caught up.")
+
+    def _is_only_passing_new_events(self) -> bool:
+        """On a busy stream that the filter does not match, keep-alives move for ever and no event comes."""
+        is_due = time.monotonic() - self._located_at >= LOCATE_EVERY_SECONDS
+        return is_due and self._head.is_new(self._locate())
+
+    def _locate(self) -> datetime | None:
+        moment = self._window.locate()
+        self._located_at, self._lag_is_known = time.monotonic(), moment is not None
+        return moment
 
     def _on_heard(self, line: Row | KeepAlive) -> None:
         self._attempts.heard()
-        if self._awaiting_first_line and line.offset != self.position.offset:
+        self._check_first_line(line.offset, line.processed)
+
+    def _check_first_line(self, offset: str | None, processed: datetime | None) -> None:
+        if self._awaiting_first_line and offset != self.position.offset:
             now = self._head.now()
-            self._window.resumed(line.processed or now, now)
+            self._window.resumed(processed or now, now)
         self._awaiting_first_line = False
 
     def _on_long_line(self, size: int) -> None:
@@ -229,7 +258,9 @@ class Reader:
         if self._bad_lines <= _MOST_BAD_LINES_LOGGED:  # Without its text, which may be personal data.
             after = self.position.offset
             self._logger.warning("Passed a line of %d bytes after offset %s: %s.", line.size, after, line.why)
-        self.position.offset = line.offset or self.position.offset
+        if line.offset:
+            self._check_first_line(line.offset, None)
+            self.position.offset = line.offset
 
     # Ending
 
@@ -242,7 +273,7 @@ class Reader:
 
     def _finish(self, outcome: str, level: int = logging.INFO) -> None:
         self._logger.log(level, "%s Read %s.", outcome, self.describe())
-        if self.position.start(self._start_position) == {"start": "LATEST"}:
+        if self._starts_at_latest():
             self.failures.append(
                 "Airship gave no offset, so this `latest` run could not save its place and the next would "
                 "skip the events in between. Raise `max_poll_seconds`, or start from `earliest`."

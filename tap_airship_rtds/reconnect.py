@@ -1,7 +1,7 @@
 """How long to wait before the next connection, and when to give up."""
 
 from airship_client.errors import AirshipError
-from airship_client.pace import delays
+from airship_client.pace import LONGEST_RETRY_AFTER_SECONDS, delays
 
 MOST_FRUITLESS_ATTEMPTS = 10
 
@@ -14,8 +14,7 @@ class Attempts:
         self._delays = delays()
         self._fruitless = 0
         self._heard_on_this_one = False
-        self._cause = "it did not answer in time."
-        self.ever_opened = False
+        self._cause = "it sent no event or keep-alive in time"
         self.ever_heard = False
 
     def heard(self) -> None:
@@ -28,7 +27,7 @@ class Attempts:
         self._fruitless += not self._heard_on_this_one
         self._heard_on_this_one = False
         self._cause = str(error or "the stream ended before any event or keep-alive")
-        return max(next(self._delays), (error and error.retry_after) or 0)
+        return max(next(self._delays), min((error and error.retry_after) or 0, LONGEST_RETRY_AFTER_SECONDS))
 
     @property
     def failing(self) -> bool:

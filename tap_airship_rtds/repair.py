@@ -25,17 +25,14 @@ def looks_sound(text: bytes) -> bool:
         and not (b"\\" in text and _ESCAPED_NUL.search(text))
         and _is_utf8(text)
         and b"[" * DEEPEST not in text.translate(_OPENERS_ALIKE, _ALL_BUT_OPENERS)
-        and not _has_vast_number(text.translate(_NUMBER_SHAPES))
+        and not _has_vast_number(text)
     )
 
 
-def _has_vast_number(shapes: bytes) -> bool:
+def _has_vast_number(text: bytes) -> bool:
+    """Whether a number may overflow PostgreSQL's `numeric`, or Python's limit on the digits of an `int`."""
+    shapes = text.translate(_NUMBER_SHAPES)
     return b"0" * MOST_DIGITS in shapes or bool(_VAST_EXPONENT.search(shapes))
-
-
-def is_storable(number: str) -> bool:
-    exponent = number.lower().partition("e")[2]
-    return len(number) <= MOST_DIGITS and len(exponent.lstrip("+-0")) <= 3
 
 
 def repaired(line: bytes) -> bytes:
@@ -58,7 +55,7 @@ def _storable_value(match: re.Match[str]) -> str:
         return token if token.isprintable() and "\\u" not in token else _storable_string(token)
     if token.endswith(("NaN", "Infinity")):
         return "null"
-    return token if is_storable(token) else f'"{token}"'
+    return f'"{token}"' if _has_vast_number(f"{token},".encode()) else token
 
 
 def _storable_string(token: str) -> str:

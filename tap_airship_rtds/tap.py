@@ -7,7 +7,6 @@ from contextlib import ExitStack
 from dataclasses import replace
 from typing import IO, Any, ClassVar, cast
 
-import click
 from singer_sdk import Stream
 from singer_sdk.exceptions import MapExpressionError, StreamMapConfigError
 from singer_sdk.helpers.capabilities import CapabilitiesEnum, TapCapabilities
@@ -44,13 +43,6 @@ class TapAirshipRTDS(AirshipPlugin, InterleavingTap):
     @classmethod
     def invoke(cls, *, state: IO[str] | None = None, catalog: IO[str] | None = None, **others: Any) -> None:
         super().invoke(state=_readable(state, dict), catalog=_readable(catalog, Catalog.from_dict), **others)
-
-    @classmethod
-    def get_singer_command(cls) -> click.Command:
-        command = super().get_singer_command()
-        for option in command.params:  # `--test` and `--discover` do their work in these.
-            option.callback = option.callback and cls._one_message()(option.callback)
-        return command
 
     def discover_streams(self) -> list[AirshipStream]:
         """With no credentials at all, as in `--discover` without a config, both are shown."""

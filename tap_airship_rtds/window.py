@@ -5,25 +5,26 @@ if the oldest event that Airship still holds is newer than what we have read, th
 """
 
 import logging
-import threading
-import time
-from contextlib import closing
 from datetime import datetime, timedelta
 
 from airship_client.client import Client
 from airship_client.errors import StatusError
-from tap_airship_rtds.connection import Connection, Ended
-from tap_airship_rtds.lines import LineSplitter
-from tap_airship_rtds.parse import KeepAlive, NotAnEvent, parse
+from tap_airship_rtds.peek import first_event
 from tap_airship_rtds.position import Gap, Position
 
 RETENTION = timedelta(days=7)
-_SUSPICIOUS_JUMP = timedelta(minutes=1)
-_PROBE_SECONDS = 3.0
+_DISORDER = timedelta(minutes=1)  # `processed` is not strictly ordered, so a smaller step proves nothing.
 
 
 def says_expired(error: StatusError) -> bool:
     return 400 <= error.status < 500 and not error.transient and "offset" in error.reason.lower()
+
+
+def _ended_at(gap: Gap, restart: datetime) -> Gap | None:
+    """The restart after a refused offset shows where the loss ends, or that there is none."""
+    if gap.start and gap.start - restart > _DISORDER:
+        return None
+    return Gap(gap.start, max(restart, gap.start or restart))
 
 
 class Window:
@@ -41,12 +42,20 @@ class Window:
         """Check a connection's first line, which Airship processed `at` that time."""
         position = self._position
         if position.offset is None:
-            if position.unreported_gap:  # The restart after an expired offset shows where the loss ends.
-                position.unreported_gap.end = at
+            if position.unreported_gap:
+                position.unreported_gap = _ended_at(position.unreported_gap, at)
         elif position.read_to and self._is_suspicious(position.read_to, at, now):
-            window_start = self._oldest_held() or now - RETENTION
+            window_start = self._first_processed({"start": "EARLIEST"}) or now - RETENTION
             if window_start > position.read_to:
                 self._logger.warning("Events processed %s may be lost.", self._note_gap(window_start))
+
+    def locate(self) -> datetime | None:
+        """Date an offset that a keep-alive gave, which may be at the head or deep in a filtered backlog."""
+        position = self._position
+        moment = self._first_processed({"resume_offset": position.offset}) if position.offset else None
+        if moment:
+            position.read_to = position.last_event_at = moment
+        return moment
 
     def report(self) -> str | None:
         """Call this before the last STATE, which then no longer holds the gap: a loss fails one run only."""
@@ -69,21 +78,8 @@ class Window:
         # nothing old only because nothing happened. Having read a recent event rules that out.
         last_event_at = self._position.last_event_at
         should_be_held = last_event_at is not None and now - last_event_at < RETENTION
-        return now - read_to > RETENTION or (should_be_held and resumed_at - read_to > _SUSPICIOUS_JUMP)
+        return now - read_to > RETENTION or (should_be_held and resumed_at - read_to > _DISORDER)
 
-    def _oldest_held(self) -> datetime | None:
-        """When Airship processed the oldest event that it holds; None if it has none or is slow to say."""
-        wake, splitter = threading.Event(), LineSplitter(lambda size: None)
-        deadline = time.monotonic() + _PROBE_SECONDS
-        body = {"start": "EARLIEST", "enable_offset_updates": True}
-        with closing(Connection(self._client, self._path, body, wake)) as connection:
-            while (left := deadline - time.monotonic()) > 0:
-                wake.clear()
-                match connection.take():
-                    case None:
-                        wake.wait(left)
-                    case Ended():
-                        break
-                    case bytes(chunk) if lines := parse(splitter.feed(chunk)):
-                        return None if isinstance(lines[0], KeepAlive | NotAnEvent) else lines[0].processed
-        return None
+    def _first_processed(self, start: dict[str, str]) -> datetime | None:
+        event = first_event(self._client, self._path, start)
+        return event.processed if event else None

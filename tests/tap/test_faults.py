@@ -3,10 +3,13 @@
 import socket
 import threading
 import time
+import zlib
+from contextlib import closing
 from random import Random
 
 import pytest
 
+from airship_client.transport import Transport
 from tap_airship_rtds import connection, lines, reconnect
 from tests.tap.harness import ids, wait_until
 
@@ -157,3 +160,52 @@ def test_a_finished_run_leaves_no_connection_open(tap, sandbox, backlog):
     tap.run(max_events_per_run=len(backlog))
     wait_until(lambda: all(thread.name != "/api/events" for thread in threading.enumerate()))
     assert len(sandbox.requests) == 1
+
+
+def test_a_stream_of_nothing_but_junk_is_not_green_at_the_time_cap(tap, sandbox):
+    sandbox.stream.keepalive_seconds = 60
+    sandbox.events.add_raw("<html>")
+    assert "Could not read from Airship" in tap.fail(max_poll_seconds=0.3).failure
+
+
+def test_a_retry_after_of_years_does_not_hold_the_run(tap, sandbox, monkeypatch):
+    monkeypatch.setattr(reconnect, "LONGEST_RETRY_AFTER_SECONDS", 0.01)
+    sandbox.faults.add(status=429, headers={"Retry-After": "99999999"})
+    assert "Caught up" in tap.run(max_poll_seconds=30).log
+
+
+def test_a_latest_follower_reads_a_new_projects_first_events(tap, sandbox):
+    event = sandbox.events.add()
+    sandbox.faults.add(status=404)
+    result = tap.run(follow=True, start_position="latest", max_events_per_run=1, max_poll_seconds=30)
+    assert ids(result.records) == [event["id"]]
+
+
+def test_a_latest_run_that_is_cut_before_any_offset_names_the_span_it_passed(tap, sandbox):
+    sandbox.faults.add(at_byte=9)
+    assert "Events processed between" in tap.run(start_position="latest").log
+    assert "Events processed between" not in tap.run(start_position="latest").log
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [
+        {"status": 503, "body": '{"error":' + "[" * 100_000},
+        {"status": 503, "headers": {"Retry-After": f"1 Jan {10**20} 00:00:00 GMT"}},
+        {"status": 307, "headers": {"Set-Cookie": "SRV=7", "Location": "http://["}},
+    ],
+    ids=["deep", "date", "location"],
+)
+def test_a_malformed_refusal_is_retried_like_any_other(tap, sandbox, fault):
+    sandbox.faults.add(**fault)
+    assert "Caught up" in tap.run().log
+
+
+@pytest.mark.off_spec
+def test_only_the_start_of_a_vast_refusal_is_read(sandbox):
+    bomb = zlib.compress(b"x" * 2**26, 1, wbits=31)
+    sandbox.faults.add(status=503, body=bomb, headers={"Content-Encoding": "gzip"}, times=None)
+    with closing(Transport()) as transport:
+        for stream in (False, True):
+            response = transport.send("GET", sandbox.url, "/api/lists", {}, stream=stream)
+            assert (response.status_code, response.content) == (503, b"x" * 2**20)

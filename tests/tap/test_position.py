@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from tap_airship_rtds import run
+from tap_airship_rtds import reader, run
 from tests.tap.harness import DAY, ids, wait_until
 
 FIRST_FORMAT = Path(__file__).with_name("state-0.1.json")
@@ -95,11 +95,18 @@ def test_the_event_cap_is_exact_and_says_how_far_behind_the_run_is(tap, sandbox)
     assert ids(tap.run(first.state).records)[:2] == ids(events[3:])
 
 
-def test_a_run_that_saw_only_moving_keep_alives_does_not_claim_to_be_up_to_date(tap, sandbox):
+@pytest.mark.parametrize(
+    ("second_connection", "verdict"),
+    [({"delay": 0.001}, r"2:00:\d\d behind"), ({"status": 402}, "no event to show how far behind")],
+)
+def test_a_run_that_saw_only_moving_keep_alives_asks_how_far_behind_it_is(
+    tap, sandbox, second_connection, verdict
+):
     sandbox.stream.keepalive_in_backlog, sandbox.stream.page_size = True, 1
-    sandbox.events.generate(9, types=["SEND"])
+    sandbox.events.extend([{"type": "SEND", "processed": stamp(sandbox, -7230)}] * 9)
     sandbox.faults.add(after_lines=3, drop="hang")
-    assert "no event to show how far behind" in tap.run(event_types=["OPEN"], max_poll_seconds=0.4).log
+    sandbox.faults.add(**second_connection)
+    assert re.search(verdict, tap.run(event_types=["OPEN"], max_poll_seconds=0.4).log)
 
 
 def test_repeats_do_not_count_towards_the_cap(tap, sandbox):
@@ -127,7 +134,8 @@ def test_follow_keeps_both_streams_flowing_past_the_head(tap, sandbox, meanwhile
     assert (len(result.records), len(result.records_of("compliance_events"))) == (4, 4)
 
 
-def test_follow_ends_when_one_stream_fails(tap):
+def test_follow_ends_when_one_stream_fails(tap, sandbox):
+    sandbox.faults.add(path="/api/events/general", delay=0.1)  # Lets the other stream connect first.
     assert "`compliance_events`" in tap.fail(follow=True, master_secret="not-the-secret").failure
 
 
@@ -184,3 +192,14 @@ def test_state_in_the_first_released_format_still_opens(tap, sandbox):
     assert "between 2026-11-01 08:00:00 UTC and 2026-11-02 09:30:00 UTC" in result.failure
     del saved["unreported_gap"]
     assert result.state == state
+
+
+def test_a_run_ends_on_a_busy_stream_that_its_filter_never_matches(tap, sandbox, monkeypatch):
+    monkeypatch.setattr(reader, "LOCATE_EVERY_SECONDS", 0)
+    sandbox.stream.keepalive_in_backlog, sandbox.stream.page_size = True, 1
+    events = sandbox.events.extend(
+        {"type": "SEND", "processed": stamp(sandbox, ahead)} for ahead in (-9, -8, 60, 61)
+    )
+    sandbox.faults.add(after_lines=3, drop="hang")  # So that no keep-alive stands still.
+    result = tap.run(event_types=["OPEN"], max_poll_seconds=30)
+    assert "Caught up" in result.log and result.offset == events[1]["offset"]

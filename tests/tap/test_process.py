@@ -3,6 +3,7 @@
 import base64
 import json
 import signal
+import subprocess
 import sys
 import time
 import zlib
@@ -12,7 +13,7 @@ import pytest
 
 from benchmarks.replay import framed, serving
 from tap_airship_rtds.settings import SETTINGS
-from tests.tap.harness import ids
+from tests.tap.harness import COMMAND, ids
 from tests.tap.test_shaping import batch_config, batched
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="reads Linux's /proc or /dev/full")
@@ -90,6 +91,11 @@ def test_a_damaged_file_is_one_message(tap, tmp_path, option, text, message):
 
 def test_a_failed_connection_test_is_one_message(tap):
     assert "401" in tap.spawn("--test", access_token="not-the-token").finish().failure
+
+
+def test_discovery_without_settings_warns_of_nothing():
+    done = subprocess.run([COMMAND, "--discover"], capture_output=True, check=True)
+    assert len(json.loads(done.stdout)["streams"]) == 2 and b"WARNING" not in done.stderr
 
 
 def test_about_lists_every_setting(tap):

@@ -161,7 +161,8 @@ def test_device_and_body_may_be_absent():
 
 
 @pytest.mark.parametrize(
-    "number", ["0", "-0.10", "1e400", "123456789012345678901234567890.123456789", "9" * 40]
+    "number",
+    ["0", "-0.10", "1e400", "1e9999", "123456789012345678901234567890.123456789", "9" * 40],
 )
 @pytest.mark.parametrize("damage", ["", r',"x":"\u0000"'])
 def test_numbers_keep_every_digit(number, damage):
@@ -171,10 +172,11 @@ def test_numbers_keep_every_digit(number, damage):
     assert f'"body_value":{number},"body_properties":{{"n":{number}}}'.encode() in encode_lines([row])
 
 
-@pytest.mark.parametrize("number", ["1e999999", "9" * 5000], ids=["exponent", "digits"])
+@pytest.mark.parametrize("number", ["1e99999", "-1.5E-10000", "9" * 1000], ids=["large", "small", "digits"])
 def test_a_number_too_large_for_any_database_becomes_text(number):
     row = record(f'{{"id":"1","body":{{"value":{number}}}}}')
     assert (row["body_value"], row["raw"]["body"]["value"]) == (None, number)
+    assert record(f'{{"id":"1","new":[{number} ]}}')["raw"]["new"] == [number]
 
 
 @pytest.mark.parametrize(
@@ -275,3 +277,8 @@ def test_any_damage_gives_a_valid_record_or_a_bad_line_and_spares_the_next(edits
     *damaged, last = parse(bytes(line) + b'\n{"id":"next"}\n')
     assert all(isinstance(each, NotAnEvent) or checked(each) for each in damaged)
     assert last.id == "next"
+
+
+@pytest.mark.parametrize("spelling", [rb"\ud83d", rb"\ude00", rb"\ud83dx", b"\xed\xa0\xbd", b"\0"])
+def test_what_postgres_refuses_is_replaced_in_a_field_that_no_column_reads(spelling):
+    assert "\ufffd" in record(b'{"id":"1","new":["%b"]}' % spelling)["raw"]["new"][0]

@@ -55,7 +55,7 @@ def test_a_loss_is_reported_when_the_window_is_empty(tap, sandbox, airship_will)
     assert tap.run(late.state).offset == sandbox.events.last_offset
 
 
-def test_a_capped_run_that_was_behind_counts_from_its_last_event(tap, sandbox):
+def test_a_capped_run_that_was_behind_counts_from_its_first_unread_event(tap, sandbox):
     sandbox.stream.on_expired_offset = "jump"
     sandbox.stream.keepalive_in_backlog, sandbox.stream.page_size = True, 1
     sandbox.events.add(type="OPEN")
@@ -65,7 +65,7 @@ def test_a_capped_run_that_was_behind_counts_from_its_last_event(tap, sandbox):
     sandbox.faults.add(after_lines=2, drop="hang")
     state = tap.run(event_types=["OPEN"], max_poll_seconds=0.5).state
     sandbox.clock.advance(3 * DAY)
-    assert span_in_days(tap.fail(state, event_types=["OPEN"]).failure) == 6
+    assert span_in_days(tap.fail(state, event_types=["OPEN"]).failure) == 5
 
 
 def test_a_run_killed_before_it_could_report_leaves_that_to_the_next(tap, sandbox, monkeypatch):
@@ -112,3 +112,41 @@ def test_an_old_offset_that_airship_still_holds_raises_no_alarm(tap, sandbox):
     state = tap.run().state
     event = add_after(sandbox, 9)
     assert ids(tap.run(state).records) == [event["id"]]
+
+
+def test_a_capped_run_that_saw_only_keep_alives_counts_from_its_true_place(tap, sandbox):
+    sandbox.stream.on_expired_offset = "jump"
+    sandbox.stream.keepalive_in_backlog, sandbox.stream.page_size = True, 1
+    sandbox.events.extend([{"type": "SEND"}, {"type": "OPEN"}])
+    add_after(sandbox, 6, type="OPEN")
+    sandbox.faults.add(after_lines=1, drop="hang")
+    state = tap.run(event_types=["OPEN"], max_poll_seconds=0.5).state
+    sandbox.clock.advance(3 * DAY)
+    assert span_in_days(tap.fail(state, event_types=["OPEN"]).failure) == 6
+
+
+def test_a_bad_line_at_the_start_of_the_window_does_not_hide_a_loss(tap, sandbox):
+    sandbox.stream.on_expired_offset, sandbox.events.max_events = "jump", 2
+    sandbox.events.add()
+    state = tap.run().state
+    add_after(sandbox, 1)
+    sandbox.clock.advance(DAY)
+    sandbox.events.add_raw("not an event")
+    sandbox.events.add()
+    assert span_in_days(tap.fail(state).failure) == 2
+
+
+def test_a_bad_line_that_moves_the_offset_does_not_hide_a_loss(tap, sandbox):
+    sandbox.stream.on_expired_offset = "jump"
+    state = tap.run().state
+    add_after(sandbox, 1)
+    sandbox.clock.advance(8 * DAY)
+    sandbox.events.add_raw('{"offset": "$OFFSET"}')
+    assert "may be lost" in tap.fail(state).failure
+
+
+def test_a_refused_offset_is_no_loss_if_the_restart_reaches_back_past_it(tap, sandbox):
+    events = [sandbox.events.add(), add_after(sandbox, 1)]
+    state = tap.run().state
+    sandbox.faults.add(status=400, body={"error": "Unknown offset"})
+    assert ids(tap.run(state).records) == ids(events)
