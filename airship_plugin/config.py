@@ -57,6 +57,10 @@ def read_environment(schema: Schema, prefix: str) -> dict[str, str]:
 
 def checked(schema: Schema, config: dict[str, Any], place: str = "") -> dict[str, Any]:
     """The config tidied and with its defaults, or a `SettingsError` that lists every mistake."""
+    if not (config or place):
+        raise SettingsError(
+            "No settings were given. Name a file with --config, or the environment with --config ENV."
+        )
     config = tidied(schema, config)
     errors = jsonschema.Draft202012Validator(schema).iter_errors(config)
     if mistakes := list(dict.fromkeys(text for error in errors for text in _explained(error, place))):

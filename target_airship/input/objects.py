@@ -32,6 +32,7 @@ _BRACKETS_AS_STEPS = bytes.maketrans(b"{[]}", b"\x01\x01\xff\xff")
 _SPACE = re.compile(r"[ \t\r\n\ufeff]*")
 _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
+_LONE_HEADER = re.compile(r'(?!null\b)"?[A-Za-z_]\w*"?\r?\n[^{\s]')
 _LONGEST_TOKEN = len("-Infinity")
 _TOO_BIG = f"holds a record of more than {MAX_BYTES // 2**20} MiB. Leave the large column out of the model."
 _TOO_DEEP = f"holds a record more than {MAX_DEPTH} levels deep. Leave the nested column out of the model."
@@ -211,7 +212,8 @@ def _likely_fix(text: str) -> str:
     first_line = text.partition("\n")[0]
     if "\n-" in text and "---" in text:
         return "It looks like a table from psql: add -A and -t, and select row_to_json(t)."
-    if any(separator in first_line for separator in ",;\t") and "{" not in first_line:
+    has_columns = any(separator in first_line for separator in ",;\t") and "{" not in first_line
+    if has_columns or _LONE_HEADER.match(text):
         return (
             "It looks like CSV, which this target does not read. Use a CSV tap, or convert it: "
             "duckdb -json -c \"from 'rows.csv'\" | target-airship ..."

@@ -7,7 +7,7 @@ from typing import Any
 
 from target_airship.rows import dates
 from target_airship.rows.errors import BadValue
-from target_airship.rows.values import finite, to_json
+from target_airship.rows.values import Converter, finite, to_json, trimmed
 
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _EMAIL = re.compile(r"[^@\s,;<>]+@[^@\s,;<>.]+(\.[^@\s,;<>.]+)+")
@@ -32,6 +32,17 @@ def identifier(value: Any) -> str | None:
             raise BadValue("is a rounded number, so may be someone else's ID; export it as text", value)
         return str(int(value))
     raise BadValue("is not text or a whole number", value)
+
+
+def reference(longest: int) -> Converter:
+    """The ID of something other than a person: any text, but 7.0 is 7, as it is in an identifier."""
+    as_text = trimmed(longest)
+
+    def convert(value: Any) -> Any:
+        is_whole = type(value) is Decimal and finite(value) == value.to_integral_value()
+        return as_text(identifier(value) if is_whole else value)
+
+    return convert
 
 
 def named_user(value: Any) -> str | None:

@@ -38,7 +38,8 @@ class CustomEvents(OnceSync):
         "value": values.number,
         "occurred": dates.moment,
         "session_id": ids.uuid,
-        **dict.fromkeys(("unique_id", "transaction", "interaction_id", "interaction_type"), _text),
+        **dict.fromkeys(("unique_id", "transaction", "interaction_id"), ids.reference(_LONGEST)),
+        "interaction_type": _text,
         "event_properties": values.json_object(_LONGEST),
         "device_type": any_device_type,
     }

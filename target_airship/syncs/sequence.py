@@ -10,7 +10,7 @@ from target_airship.rows.binding import Binding
 from target_airship.syncs import messages
 from target_airship.syncs.base import Access, Api, Entry, subjects
 
-_TRIGGER = {"triggering_id": values.trimmed(256), "entrance_id": values.trimmed(64)}
+_TRIGGER = {"triggering_id": ids.reference(256), "entrance_id": ids.reference(64)}
 
 
 class SequenceTrigger(messages.MessageSync):

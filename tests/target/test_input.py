@@ -111,6 +111,7 @@ def test_any_split_gives_the_same_objects(data, indent, as_array, ascii_only):
         (CLEAN + "INFO done\n", "Line 3 of the input is not a JSON object"),
         ("named_user_id,first_name\nann,Ann\n", "It looks like CSV"),
         ('"named_user_id";"first_name"\n', "It looks like CSV"),
+        ("named_user_id\r\nann\r\nbob\r\n", "It looks like CSV"),
         (" row_to_json \n-------------\n {}\n", "add -A and -t"),
         ('["ann", "bob"]', "Line 1 of the input is not a JSON object"),
         (singer(ROWS) + CLEAN, "is not a Singer message"),

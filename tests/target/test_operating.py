@@ -75,6 +75,11 @@ def test_settings_come_from_the_environment_and_the_default_ledger_is_private(sa
     assert "Did you mean TARGET_AIRSHIP_DRY_RUN?" in start(TARGET_AIRSHIP_DRYRUN="true").stderr
 
 
+def test_with_no_settings_it_says_how_to_give_them():
+    done = subprocess.run([COMMAND], input="", capture_output=True, text=True)
+    assert (done.returncode, "--config ENV" in done.stderr) == (1, True)
+
+
 def test_about_offers_only_settings_that_have_an_effect():
     settings = json.loads(subprocess.check_output([COMMAND, "--about", "--format", "json"]))["settings"][
         "properties"

@@ -154,3 +154,10 @@ def test_attribute_types(target, name, rule, types, value, sent):
 def test_airships_limits_are_checked_locally_and_name_the_column(target, sync, row, column):
     result = target.run({**sync, "mode": "stream"}, [row], max_rejected_percent=100)
     assert (result.requests, target.rejects[0]["reason"].startswith(f"Column `{column}` ")) == ([], True)
+
+
+@pytest.mark.parametrize(("written", "sent"), [("1001.0", "1001"), ('"1001.0"', "1001.0"), ("10.5", "10.5")])
+def test_an_events_id_is_the_same_after_an_export_has_made_it_a_float(target, sandbox, written, sent):
+    sync = {"type": "custom_events", "mode": "stream", "values": {"event_name": "bought"}}
+    target.run(sync, f'{{"named_user_id": "ann", "unique_id": {written}}}')
+    assert sandbox.custom_events[0]["body"]["unique_id"] == sent
