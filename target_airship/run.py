@@ -18,7 +18,7 @@ from target_airship.input.objects import Objects, TornInput
 from target_airship.input.router import Router
 from target_airship.ledger.account import Account
 from target_airship.ledger.opening import open_ledger, throwaway_ledger
-from target_airship.reporting.tally import Tally
+from target_airship.reporting.tally import STOPPED, Tally
 from target_airship.rows.values import to_json
 from target_airship.syncs.base import Sync, logger
 
@@ -65,12 +65,12 @@ class Run:
                 self._fail(no_temporary_room(error))
 
     def _open(self, resources: ExitStack) -> None:
-        ledgers = {}
-        if any("name" in sync.settings for sync in self._syncs):
-            ledger = open_ledger(self._config.get("ledger_url"), create=not self._config["dry_run"])
-            ledgers[True] = resources.enter_context(ledger)
-        if any("name" not in sync.settings for sync in self._syncs):
-            ledgers[False] = resources.enter_context(throwaway_ledger())
+        remembers = ["name" in sync.settings for sync in self._syncs]
+        if any(remembers):
+            kept = open_ledger(self._config.get("ledger_url"), create=not self._config["dry_run"])
+            ledger = resources.enter_context(kept)
+        if not all(remembers):
+            throwaway = resources.enter_context(throwaway_ledger())
         resources.callback(self._close)
         for sync, tally in zip(self._syncs, self.tallies, strict=True):
             stream = (
@@ -78,7 +78,9 @@ class Run:
                 if "stream" in sync.settings
                 else self._router.plain
             )
-            account = Account(ledgers["name" in sync.settings], self._config["app_key"], tally.name)
+            account = Account(
+                ledger if "name" in sync.settings else throwaway, self._config["app_key"], tally.name
+            )
             self._pipelines.append(Pipeline(sync, tally, stream, account, self._around))
 
     def _close(self) -> None:
@@ -138,7 +140,7 @@ class Run:
         self._check_streams()
         for pipeline in self._pipelines:
             if self._around.stop.is_set() and pipeline.sync.mode != "stream":
-                pipeline.tally.fail("Stopped by a signal, with rows left to send. The next run sends them.")
+                pipeline.tally.fail(STOPPED)
             pipeline.flush(last=True)
         for pipeline in self._pipelines:
             pipeline.finish()
@@ -176,7 +178,7 @@ class Run:
 
     def _pass_state_on(self) -> None:
         state, self._router.state = self._router.state, None
-        undone = self.failed or any(tally.counts["unsent"] for tally in self.tallies)
+        undone = self.failed or any(tally.counts["unsent"] or tally.holds_state for tally in self.tallies)
         if state is None or undone or self._config["dry_run"]:
             return
         try:

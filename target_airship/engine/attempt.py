@@ -30,7 +30,8 @@ def attempt(sync: RowSync, api: Api, batch: Batch, halt: threading.Event) -> Ite
         if outcome is None:
             parts.extend(reversed(halves(part)))
         else:
-            blocked = blocked or outcome.error is not None
+            goes_on = outcome.state is State.IN_DOUBT and sync.mode == "stream"
+            blocked = blocked or (outcome.error is not None and not goes_on)
             yield outcome
 
 

@@ -13,8 +13,8 @@ from target_airship.engine.batches import Batch, batches, is_ordered
 from target_airship.ledger.account import Account
 from target_airship.ledger.erasure import Erasure
 from target_airship.ledger.outbox import Outbox
-from target_airship.ledger.tables import Action, State
-from target_airship.syncs.base import Api, RowSync
+from target_airship.ledger.tables import State
+from target_airship.syncs.base import Action, Api, RowSync, logger
 
 _RECORD_EVERY_SECONDS = 1.0
 _RECORD_EVERY_ENTRIES = 50_000
@@ -58,7 +58,12 @@ class Courier:
         self._failure = None
         if self._sync.uninstalls and Action.REMOVE in actions and self._outbox.count_due(Action.REMOVE):
             self._erasure = Erasure(self._account)
-            self._erasure.prepare()
+            if self._erasure.prepare():
+                logger.warning(
+                    "%s: other syncs have rows about the users being uninstalled. Take them out of those models "
+                    "too: a row that arrives again would create its user again.",
+                    self._account.name,
+                )
         self._send_due(actions)
         if self._suspect and not self._failure:
             self._rule_out_shared_fault(actions, self._suspect)

@@ -9,10 +9,8 @@ from target_airship.ledger.account import Account
 from target_airship.syncs.base import Kind, Sync
 
 _FEW_REMOVALS = 10
-_HOW_TO_PROVE = (
-    f"Add `count(*) over () as {ROW_COUNT}` to the model. If the tap was cut off, run it again; "
-    "if it cannot be, set `trust_end_of_input: true` on the sync."
-)
+_HOW_TO_PROVE = f"Add `count(*) over () as {ROW_COUNT}` to the model, and run it again"
+_FULL_REFRESH = "and with --full-refresh if the tap is incremental"
 _ALLOW = "run once with TARGET_AIRSHIP_ALLOW_FIRST_RUN=true under Meltano, or with --allow-first-run"
 
 
@@ -29,14 +27,20 @@ def needs_history(sync: Sync) -> bool:
 def lost_ledger(account: Account) -> Tripped:
     return Tripped(
         f"Nothing was sent: the ledger ({account.ledger.name}) does not know this sync. If it has run before, "
-        f"point `ledger_url` at the ledger that it used. If this is its first run, {_ALLOW}."
+        f"point `ledger_url` at the ledger that it used. If this is its first run, {_ALLOW}, {_FULL_REFRESH}."
     )
 
 
-def changed_basis(account: Account, what: str) -> Tripped:
+def changed_basis(account: Account, what: str, sync: Sync) -> Tripped:
+    if sync.mode == "stream":
+        outcome = "forgets which rows it has seen"
+    else:
+        outcome = "starts again from the model as it is" + ", firing nothing for it" * (
+            sync.kind is Kind.ONCE
+        )
     return Tripped(
         f"Nothing was sent: the sync's {what}, so the ledger ({account.ledger.name}) cannot tell old rows from new. "
-        f"Change it back, or {_ALLOW}: that starts again from the model as it is, and fires no event or message."
+        f"Change it back, or {_ALLOW}, {_FULL_REFRESH}: the sync then {outcome}."
     )
 
 
@@ -52,18 +56,26 @@ def cut_off(evidence: Evidence, sync: Sync, *, empty: bool) -> str | None:
     return None
 
 
-def unproven(evidence: Evidence, sync: Sync, *, empty: bool) -> str | None:
+def unproven(evidence: Evidence, sync: Sync, *, empty: bool, trusted: bool) -> str | None:
     """Why the model cannot be taken for whole, with the way out."""
     if problem := cut_off(evidence, sync, empty=empty):
         return problem
-    if evidence.proves_whole(trusted=sync.settings["trust_end_of_input"], empty=empty):
+    if evidence.proves_whole(trusted=trusted, empty=empty):
         return None
     if not evidence.rows:
         return (
             "no rows arrived, which is also what a failed tap looks like. Check the tap and `stream`. "
             f"A model that is really empty can say so with one row whose `{ROW_COUNT}` is 0 and other columns null."
         )
-    return f"nothing proves that the model is whole. {_HOW_TO_PROVE}"
+    if sync.settings["trust_end_of_input"]:
+        return (
+            f"the end of input cannot show whether an incremental tap sent all its rows. {_HOW_TO_PROVE} with "
+            "--full-refresh; or drop the sync's memory with --forget and make a first run with --full-refresh."
+        )
+    return (
+        f"nothing proves that the model is whole. {_HOW_TO_PROVE}. If the tap can never be cut off, "
+        "you can set `trust_end_of_input: true` on the sync instead."
+    )
 
 
 def too_many_bad_rows(rejected: int, rows: int, config: Mapping[str, Any]) -> str | None:
@@ -73,10 +85,6 @@ def too_many_bad_rows(rejected: int, rows: int, config: Mapping[str, Any]) -> st
         f"{rejected:,} of {rows:,} rows fail local checks, which is more than `max_rejected_percent` "
         f"({config['max_rejected_percent']:g}). Fix the rows, or raise it."
     )
-
-
-def may_be_too_many_removals(removals: int, sync: Sync) -> bool:
-    return bool(removals and sync.settings["max_removed_percent"] < 100)
 
 
 def too_many_removals(removals: int, held: int, sync: Sync) -> str | None:
@@ -89,12 +97,19 @@ def too_many_removals(removals: int, held: int, sync: Sync) -> str | None:
     )
 
 
+def never_empty(rows: int) -> None:
+    if not rows:
+        raise Tripped(
+            "The list was left as it was: the model has no usable row, and a static list is never emptied."
+        )
+
+
 def cap_messages(due: int, sync: Sync) -> None:
-    if sync.mode != "stream" and due > (most := sync.settings.get("max_pushes_per_run", due)):
+    if sync.mode != "stream" and due > (most := sync.settings["max_pushes_per_run"]):
         raise Tripped(
             f"Nothing was sent: {due:,} messages are due, which is more than `max_pushes_per_run` ({most:,}). "
             "If they should all go out, raise it. If none should, drop the sync's memory with --forget and "
-            "make a first run with `initial: skip`."
+            f"make a first run with `initial: skip`, {_FULL_REFRESH}."
         )
 
 

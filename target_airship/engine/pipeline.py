@@ -14,8 +14,11 @@ from airship_client.client import Client
 from airship_client.errors import AirshipError, Stopped
 from airship_plugin.errors import Failure
 from target_airship.engine import rehearsal
+from target_airship.engine.basis import check_type
 from target_airship.engine.courier import Courier
-from target_airship.engine.planner import Plan, Planner, check_type
+from target_airship.engine.plan import Plan
+from target_airship.engine.planner import Planner
+from target_airship.engine.removals import Removals
 from target_airship.engine.settlement import Settlement
 from target_airship.engine.upload import Upload, write_list
 from target_airship.engine.window import Window
@@ -23,10 +26,10 @@ from target_airship.input.objects import Record
 from target_airship.input.stream import Stream
 from target_airship.ledger.account import Account, Memory
 from target_airship.ledger.outbox import Outbox
-from target_airship.ledger.tables import Action
+from target_airship.ledger.tables import State
 from target_airship.reporting.files import JsonLines
-from target_airship.reporting.tally import Tally
-from target_airship.syncs.base import RowSync, Sync
+from target_airship.reporting.tally import STOPPED, Tally
+from target_airship.syncs.base import Action, RowSync, Sync
 from target_airship.syncs.lists import ListSync
 
 
@@ -78,18 +81,17 @@ class Pipeline:
         if self.tally.errors or not (last or self._window.read or not self._has_planned):
             return
         with self._contained():
-            self._window.check_columns(more_may_come=not last)
+            self._window.check_columns()
             plan = self._plan()
-            postpones = self.sync.uninstalls and Action.REMOVE in plan.actions
-            with self._settling(plan, unless=postpones):
-                self._act(plan, [Action.PUT] if postpones else plan.actions)
-            self._postponed = plan if postpones else None
+            if not self._dry_run:
+                postpones = self.sync.uninstalls and Action.REMOVE in plan.actions
+                self._carry_out(plan, [Action.PUT] if postpones else plan.actions, last_step=not postpones)
+                self._postponed = plan if postpones else None
 
     def finish(self) -> None:
         with self._contained():
-            if plan := self._postponed:
-                with self._settling(plan):
-                    self._act(plan, [Action.REMOVE])
+            if self._postponed:
+                self._carry_out(self._postponed, [Action.REMOVE], last_step=True)
             if self._has_planned:
                 self._settlement.judge()
 
@@ -129,7 +131,7 @@ class Pipeline:
         each_record_counts = not self.sync.stores_rows and self.sync.mode == "stream"
         replaced = 0 if each_record_counts else window.staged.keep_last_of_each_key(window.first_seq)
         with self._account.ledger.transaction(keep=not self._dry_run):
-            planner = Planner(self.sync, self.tally.name, self._around.config, self._account, window, memory)
+            planner = Planner(self.sync, self._around.config, self._account, window, memory)
             plan = planner.plan(first_of_run=not self._has_planned)
             plan.skipped += window.dropped + Counter({"replaced by a later record": replaced})
             memory.next_seq, memory.layout = window.next_seq, window.layout_or(memory.layout)
@@ -148,13 +150,17 @@ class Pipeline:
             self.tally.samples = rehearsal.sample_upload(self.sync, self._window.staged)
         self._settlement.settle(plan, completed=True)
 
-    def _act(self, plan: Plan, actions: list[Action]) -> None:
-        if self._dry_run or plan.abandoned:
-            return
-        if isinstance(self.sync, ListSync):
-            self._upload(self.sync)
-        elif self._courier and any(state == "due" for _, state, _ in plan.work):
-            self._courier.deliver(actions)
+    def _carry_out(self, plan: Plan, actions: list[Action], *, last_step: bool) -> None:
+        completed = False
+        try:
+            if isinstance(self.sync, ListSync) and not plan.abandoned:
+                self._upload(self.sync)
+            elif self._courier and actions and any(standing.state is State.DUE for standing in plan.work):
+                self._courier.deliver(actions)
+            completed = True
+        finally:  # A failure, too, leaves outcomes to count.
+            if last_step or not completed:
+                self._settlement.settle(plan, completed=completed)
 
     def _upload(self, sync: ListSync) -> None:
         staged, upload = self._window.staged, Upload(sync, self._around.client)
@@ -166,28 +172,21 @@ class Pipeline:
             upload.prepare(save_notes=lambda: self._account.remember(self._memory))
             upload.send(file)
             outcome = upload.outcome()
+            if sync.mode == "mirror":
+                Removals(
+                    sync, self._around.config, self._account, self._window, self._memory
+                ).confirm_upload()
             status = "ready" if outcome else "not waited for"
             self.tally.upload = {"list": sync.list_name, "rows": rows, "status": status}
             if outcome and outcome.get("error_path"):
                 self._outbox.reject_subjects(staged, upload.errors(Path(folder)))
 
     @contextmanager
-    def _settling(self, plan: Plan, *, unless: bool = False) -> Iterator[None]:
-        """Count what became of the plan, even if acting on it failed."""
-        completed = False
-        try:
-            yield
-            completed = True
-        finally:
-            if not (self._dry_run or (completed and unless)):
-                self._settlement.settle(plan, completed=completed)
-
-    @contextmanager
     def _contained(self) -> Iterator[None]:
         try:
             yield
         except Stopped:
-            self.tally.fail("Stopped by a signal, with rows left to send. The next run sends them.")
+            self.tally.fail(STOPPED)
         except AirshipError as error:
             self.tally.fail(self.sync.access.explained(error, self._around.client.credentials))
         except Failure as failure:

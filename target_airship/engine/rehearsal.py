@@ -7,9 +7,8 @@ from airship_client.credentials import Credentials
 from target_airship.engine.batches import batches
 from target_airship.ledger.outbox import Outbox
 from target_airship.ledger.staged import Staged
-from target_airship.ledger.tables import Action
 from target_airship.rows.values import decode, encode
-from target_airship.syncs.base import RowSync
+from target_airship.syncs.base import Action, RowSync
 from target_airship.syncs.lists import ListSync
 
 _SAMPLES = 2

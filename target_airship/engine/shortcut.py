@@ -20,20 +20,19 @@ class Shortcut:
     def __init__(self, sync: Sync, account: Account, memory: Memory) -> None:
         self._account = account
         self._signature: list[str] | None = None
-        self._waiting: set[str] = set()
+        self.waiting: set[str] = set()
         # A mirror needs every row, to know which are absent.
         if sync.kind is Kind.ONCE and sync.mode == "upsert" and memory.family == "model":
             waiting = account.waiting_keys(_MOST_WAITING)
-            if len(waiting) < _MOST_WAITING:
-                self._signature, self._waiting = memory.key, set(waiting)
+            self._signature, self.waiting = memory.key if len(waiting) < _MOST_WAITING else None, set(waiting)
 
     def unfired(self, numbered: Numbered, key: Key) -> Numbered:
         if key.is_natural or key.signature != self._signature:
             return numbered
         numbered = list(numbered)
         try:
-            keys = [key.of(record, "") for _, record in numbered]
+            keys = [key.of(seq, record, "") for seq, record in numbered]
         except BadRow:
             return numbered
-        fired = self._account.settled_among(keys) - self._waiting
+        fired = self._account.settled_among(keys) - self.waiting
         return [pair for pair, each in zip(numbered, keys, strict=True) if each not in fired]

@@ -5,27 +5,44 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from tempfile import TemporaryFile
+from typing import NamedTuple
 
 from target_airship.input.objects import Record, lenient
 from target_airship.rows.values import encode
+
+
+class Source(NamedTuple):
+    """What is kept of a rejected record."""
+
+    record: Record
+    """Without the columns that the sync did not use."""
+    absent: list[str]
+    """The columns in use that it lacked. What it held in any other column is not known."""
+
+    @classmethod
+    def of(cls, stored: str) -> "Source":
+        return cls(*lenient.decode(stored))
+
+    def covers(self, columns: set[str]) -> bool:
+        return {name.lower() for name in columns} <= {name.lower() for name in (*self.record, *self.absent)}
 
 
 class Spool:
     def __init__(self) -> None:
         self._file = TemporaryFile()  # noqa: SIM115 (closed by `close`)
         self._first_seqs: list[int] = []
-        self._chunks: list[tuple[int, int, Callable[[Record], Record]]] = []
+        self._chunks: list[tuple[int, int, Callable[[Record], Source]]] = []
         self._size = 0
         self._load = lru_cache(maxsize=4)(self._read)
 
-    def add(self, first_seq: int, records: Sequence[Record], trim: Callable[[Record], Record]) -> None:
+    def add(self, first_seq: int, records: Sequence[Record], trim: Callable[[Record], Source]) -> None:
         """`trim` is applied to a record only when it is asked for."""
         size = self._file.write(encode(records))
         self._first_seqs.append(first_seq)
         self._chunks.append((self._size, size, trim))
         self._size += size
 
-    def get(self, seq: int) -> Record | None:
+    def get(self, seq: int) -> Source | None:
         if (index := bisect_right(self._first_seqs, seq) - 1) < 0:
             return None
         records, place = self._load(index), seq - self._first_seqs[index]

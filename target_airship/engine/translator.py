@@ -1,11 +1,13 @@
 """Records → the lines that are staged. This is the hot loop; it does no I/O."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
+from airship_plugin.errors import listed
 from target_airship.engine.keys import row_key
+from target_airship.engine.spool import Source
 from target_airship.input.layout import Layout
 from target_airship.input.objects import Record
 from target_airship.ledger.tables import KEYLESS, Verdict
@@ -20,55 +22,62 @@ Lines = list[tuple[Any, ...]]
 _VERDICTS: dict[type, Verdict] = {Skip: Verdict.SKIP, Deleted: Verdict.DELETE, Ignored: Verdict.IGNORE}
 
 
+class Translation(NamedTuple):
+    sendable: Lines
+    others: Lines
+    dropped: Counter[str]
+    """By reason, the records that need no line."""
+    deleted: int
+
+
 class Translator:
     """Made anew for each layout of the stream."""
 
-    def __init__(self, sync: Sync, layout: Layout) -> None:
+    def __init__(self, sync: Sync, layout: Layout, waiting: Container[str | None] = ()) -> None:
+        """`waiting` has the keys of the events or messages that earlier runs left unsent."""
         self._sync = sync
+        self._waiting = waiting
         self.binding = binding = sync.bind(layout)
-        self.key = row_key(sync, binding)
         self._screen = screen(binding, sync.settings)
         self._read = sync.reader(binding)
+        self.key = row_key(sync, binding)  # Last, when the binding has every field that the sync requires.
         self._column = binding.columns.get(binding.identifier, "")
         self._identify = sync.identifiers.get(binding.identifier)
 
-    def translate(self, numbered: Iterable[tuple[int, Record]]) -> tuple[Lines, Lines, Counter[str]]:
-        """The lines to send, the other lines to stage, and the reasons of the records that need no line."""
+    def translate(self, numbered: Iterable[tuple[int, Record]]) -> Translation:
         sendable: Lines = []
         others: Lines = []
         dropped: Counter[str] = Counter()
-        add, screen, subject_of, key_of, read = (
-            sendable.append,
-            self._screen,
-            self._subject,
-            self.key.of,
-            self._read,
-        )
+        deleted = 0
+        screen, subject_of, key_of, read = self._screen, self._subject, self.key.of, self._read
         for seq, record in numbered:
             try:
                 if screen:
                     screen(record)
                 subject = subject_of(record)
-                key = key_of(record, subject)
+                key = key_of(seq, record, subject)
                 if not (lines := read(record, subject)):
                     raise Skip("nothing to send")
                 for item, body, due_at, owner in lines:
-                    add((seq, key, subject, item, body, due_at, owner))
+                    sendable.append((seq, key, subject, item, body, due_at, owner))
             except (BadRow, Skip) as why:
+                deleted += type(why) is Deleted
                 if line := self._unsendable(seq, record, why):
                     others.append(line)
                 else:
                     dropped[str(why)] += 1
-        return sendable, others, dropped
+        return Translation(sendable, others, dropped, deleted)
 
     def is_blank(self, record: Record) -> bool:
         """Whether it names nobody, as the row that stands for an empty model does."""
-        subject, key = self._what_is_known(record)
+        subject, key = self._what_is_known(0, record)
         return subject is None if self._identify else key is None
 
-    def source(self, record: Record) -> Record:
-        """The record without the columns that the sync does not use."""
-        return {column: value for column, value in record.items() if column in self.binding.used}
+    def source(self, record: Record) -> Source:
+        used = self.binding.used
+        return Source(
+            {column: record[column] for column in record if column in used}, sorted(used - record.keys())
+        )
 
     def _subject(self, record: Record) -> str:
         if not self._identify:
@@ -82,29 +91,32 @@ class Translator:
             raise Ignored("no identifier")
         raise BadRow(f"Column `{self._column}` is empty. To pass over such rows, set `skip_anonymous: true`.")
 
-    def _what_is_known(self, record: Record) -> tuple[str | None, str | None]:
+    def _what_is_known(self, seq: int, record: Record) -> tuple[str | None, str | None]:
         subject = key = None
         with suppress(BadRow, Skip):
             subject = self._subject(record)
         if subject is not None or not self.key.is_natural:
             with suppress(BadRow):
-                key = self.key.of(record, subject or "")
+                key = self.key.of(seq, record, subject or "")
         return subject, key
 
     def _unsendable(self, seq: int, record: Record, why: Exception) -> tuple[Any, ...] | None:
-        if isinstance(why, Ignored | Deleted) and self._sync.mode == "stream":
-            return None
-        if isinstance(why, Ignored) and self.key.is_natural:  # Another row may have the same identifier.
-            return None
-        subject, key = self._what_is_known(record)
+        """The record's line, if it needs one."""
         verdict = _VERDICTS.get(type(why), Verdict.REJECT)
-        body = None if verdict is Verdict.REJECT else ""
-        if key is None and verdict is Verdict.DELETE:
-            verdict, body, why = Verdict.REJECT, None, BadRow("The row is deleted, but lacks its key.")
+        if verdict >= Verdict.DELETE and self._sync.mode == "stream":
+            return None
+        subject, key = self._what_is_known(seq, record)
+        # Rows with one identifier need not be one row, so `where` comes first. But it does cancel a retry.
+        if verdict is Verdict.IGNORE and self.key.is_natural and key not in self._waiting:
+            return None
+        if verdict is Verdict.DELETE and (key is None or not record.keys() >= set(self.key.columns)):
+            key, verdict = None, Verdict.REJECT
+            why = BadRow(f"The row is deleted, but lacks part of its key ({listed(self.key.columns)}).")
         if key is None and verdict is not Verdict.REJECT:
             return None
         item = "" if key and verdict <= Verdict.SKIP and self._holds_its_place(subject) else None
-        key = key or KEYLESS + digest(to_json(self.source(record)))
+        body = None if verdict is Verdict.REJECT else ""
+        key = key or KEYLESS + digest(to_json(self.source(record).record))
         return seq, key, subject or "", item, body, 0, "", int(verdict), str(why).replace("\0", "")
 
     def _holds_its_place(self, subject: str | None) -> bool:

@@ -2,34 +2,34 @@
 
 import time
 from collections import Counter
+from collections.abc import Mapping
+from typing import Any
 
 from airship_plugin.errors import Failure
+from target_airship.engine import guards
 from target_airship.engine.shortcut import Shortcut
-from target_airship.engine.spool import Spool
+from target_airship.engine.spool import Source, Spool
 from target_airship.engine.translator import Translator
 from target_airship.input.layout import Layout
-from target_airship.input.objects import Record, lenient
+from target_airship.input.objects import Record
 from target_airship.input.stream import Stream
 from target_airship.ledger.account import Account, Memory
 from target_airship.ledger.outbox import Outbox
 from target_airship.ledger.staged import Staged
-from target_airship.ledger.tables import Verdict
 from target_airship.syncs.base import Kind, Sync, logger
-
-_VERDICT = -2
 
 
 class Window:
     def __init__(self, sync: Sync, label: str, stream: Stream, account: Account, memory: Memory) -> None:
         self._sync = sync
-        self._label = label
+        self.label = label
         self.stream = stream
         self.staged = Staged(account, paged=sync.kind is Kind.LIST)
         self.spool = Spool()
         self.first_seq = self.next_seq = memory.next_seq
         self._shortcut = Shortcut(sync, account, memory)
         self.dropped: Counter[str] = Counter()
-        self.is_empty_model = False
+        self._is_empty_model = False
         self.key_signature: list[str] | None = None
         """Of the records read in this run; None until there is one."""
         self._translator: Translator | None = None
@@ -44,46 +44,76 @@ class Window:
         """Returns how many of them are rows."""
         translator = self._current()
         if self.stream.evidence.claims_empty and translator.is_blank(records[0]):
-            self.is_empty_model = True
+            self._is_empty_model = True
             return 0
         self._check_key(translator)
         numbered = self._shortcut.unfired(enumerate(records, self.next_seq), translator.key)
-        sendable, others, dropped = translator.translate(numbered)
-        self.staged.add(sendable, others)
-        if sendable or others:
+        lines = translator.translate(numbered)
+        self.staged.add(lines.sendable, lines.others)
+        if lines.sendable or lines.others:
             self.spool.add(self.next_seq, records, translator.source)
-        self.dropped += dropped
+        self.dropped += lines.dropped
         self.next_seq += len(records)
-        self._has_live_rows = self._has_live_rows or len(records) > sum(
-            line[_VERDICT] == Verdict.DELETE for line in others
-        )
+        self._has_live_rows |= len(records) > lines.deleted
         return len(records)
 
     def add_retries(self, outbox: Outbox, memory: Memory) -> None:
         """Rejected rows go in first, under their old numbers, so that any newer record replaces them."""
-        stream, limit = Stream("", memory.layout), self._sync.retry_seconds
+        stream, limit, unfit = Stream("", memory.layout), self._sync.retry_seconds, 0
         for page in outbox.sources_to_retry(int(time.time()) - limit if limit else 0):
-            seqs, sources = zip(*page, strict=True)
-            records = stream.learn([lenient.decode(source) for source in sources])
-            try:
-                translator = Translator(self._sync, stream.layout)
-            except Failure:  # The settings no longer fit the old columns.
-                return
-            if translator.key.signature == memory.key:
-                sendable, others, _ = translator.translate(zip(seqs, records, strict=True))
-                self.staged.add(sendable, others)
+            sources = {seq: Source.of(stored) for seq, stored in page}
+            unfit += len(page) - self._retry(sources, stream, memory.key)
+        if unfit:
+            logger.warning(
+                "%s: %d rejected rows were stored without columns that the sync now uses, so cannot be retried "
+                "until the tap sends them again. Run it with --full-refresh.",
+                self.label,
+                unfit,
+            )
 
-    def check_columns(self, *, more_may_come: bool) -> None:
+    def _retry(self, sources: dict[int, Source], stream: Stream, key: list[str] | None) -> int:
+        records = stream.learn([source.record for source in sources.values()])
+        try:
+            translator = Translator(self._sync, stream.layout)
+        except Failure:
+            return 0
+        needed, numbered = translator.binding.needed, zip(sources, records, strict=True)
+        fit = (
+            [pair for pair in numbered if sources[pair[0]].covers(needed)]
+            if translator.key.signature == key
+            else []
+        )
+        lines = translator.translate(fit)
+        self.staged.add(lines.sendable, lines.others)
+        return len(fit)
+
+    def drop_retries(self) -> None:
+        """For when they were read under a key that no longer applies."""
+        self.staged.drop_before(self.first_seq)
+
+    def check_columns(self) -> None:
         """Plain JSON shows its columns only row by row, and a deleted row may show only its key."""
-        layout = self.stream.layout
-        if layout.declared or self._has_live_rows:
+        if self.stream.layout.declared or self._has_live_rows:
             binding = self._current().binding
-            binding.check(only_typos=more_may_come and not layout.declared)
+            binding.check()
             if binding.by_name != self._logged:
                 self._logged = binding.by_name
                 logger.info(
-                    "%s: fields bound to columns of the same name: %s", self._label, ", ".join(self._logged)
+                    "%s: fields bound to columns of the same name: %s", self.label, ", ".join(self._logged)
                 )
+
+    def cut_off(self) -> str | None:
+        return guards.cut_off(self.stream.evidence, self._sync, empty=self._is_empty_model)
+
+    def unproven(self, *, trusted: bool) -> str | None:
+        return guards.unproven(self.stream.evidence, self._sync, empty=self._is_empty_model, trusted=trusted)
+
+    def too_many_bad_rows(self, config: Mapping[str, Any], *, keyless_only: bool = False) -> str | None:
+        if not (rejected := self.staged.rejected(keyless_only=keyless_only)):
+            return None
+        return guards.too_many_bad_rows(
+            rejected, self.read - self.dropped.total() - self.staged.ignored(), config
+        )
 
     def layout_or(self, remembered: Layout) -> Layout:
         return self.stream.layout if self.stream.layout.columns else remembered
@@ -96,7 +126,7 @@ class Window:
 
     def _current(self) -> Translator:
         if not self._translator or self._translator.binding.layout is not self.stream.layout:
-            self._translator = Translator(self._sync, self.stream.layout)
+            self._translator = Translator(self._sync, self.stream.layout, self._shortcut.waiting)
             if self.stream.layout.declared:
                 self._translator.binding.check()
         return self._translator

@@ -12,7 +12,7 @@ from singer_sdk.mapper import PluginMapper, RemoveRecordTransform, StreamMap
 
 from airship_plugin.errors import Failure, listed
 from target_airship.input.batch_files import batch_records
-from target_airship.input.evidence import ROW_COUNT
+from target_airship.input.evidence import ROW_COUNT, Evidence
 from target_airship.input.layout import Layout
 from target_airship.input.objects import BadInput, Record
 from target_airship.input.stream import Stream
@@ -124,7 +124,9 @@ class Router:
     def _declare(self, name: str, layout: Layout, source: Stream) -> None:
         stream = self.streams.setdefault(name, Stream(name))
         stream.declare(layout)
-        stream.evidence = source.evidence  # Rows are counted before a map filters them.
+        stream.sources.add(source.name)
+        # Rows are counted before a map filters them. Where maps merge streams, no one of them proves the whole.
+        stream.evidence = source.evidence if len(stream.sources) == 1 else Evidence(announced=True)
 
     def _batch(self, message: Record) -> None:
         for url in message["manifest"]:

@@ -16,6 +16,7 @@ class Stream:
         self.name = name
         self.evidence = Evidence()
         self.readers: list[Callable[[list[Record]], None]] = []
+        self.sources: set[str] = set()
         self.records = 0
         self.declare(layout or Layout())
 

@@ -9,8 +9,9 @@ import sqlalchemy as sa
 from airship_plugin.errors import Failure
 from target_airship.input.layout import Layout
 from target_airship.ledger.database import Database
-from target_airship.ledger.tables import Action, keyless, outbox, rows, syncs
+from target_airship.ledger.tables import keyless, outbox, rows, syncs
 from target_airship.rows.values import to_json
+from target_airship.syncs.base import Action
 
 
 class Memory(msgspec.Struct):
@@ -20,12 +21,18 @@ class Memory(msgspec.Struct):
     family: str = ""
     """What its stored rows mean: a `model`, rows to `remove`, or the recent keys of a `stream`."""
     key: list[str] | None = None
+    key_since: int = 0
+    """The first record that was read under this key."""
+    where: str = ""
+    """A digest of the setting."""
     recording: bool = False
-    """It is still taking down its first whole model, and must not fire."""
+    """It is still taking down a first whole model, and must not fire."""
+    restarted: bool = False
+    """That is because its key, mode or `where` changed."""
     next_seq: int = 1
     layout: Layout = Layout()
-    held_before: int | None = None
-    """What a mirror held when its removals were first withheld."""
+    withheld_since: int | None = None
+    """The first record read since a mirror's removals were last carried out, if any have been due."""
     describes_users: bool = False
     notes: dict[str, Any] = {}
     """Whatever the sync type wants to keep."""

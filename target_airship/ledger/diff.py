@@ -1,53 +1,36 @@
-"""From a staged window and the stored rows to the outbox. Every step is one statement over whole sets."""
-
-from typing import Any
+"""What is new or changed in a staged window, and what has to be sent again."""
 
 import sqlalchemy as sa
 
 from target_airship.ledger.account import Account
+from target_airship.ledger.comparison import Comparison
 from target_airship.ledger.staged import Staged
 from target_airship.ledger.tables import (
     HAS_DUE_DATE,
-    Action,
     Change,
     State,
     Verdict,
     entries,
     fresh,
-    gone,
     keyless,
     outbox,
     replaced,
     rows,
     subjects,
 )
-from target_airship.syncs.base import DAY, REFRESH_SECONDS, Kind, Sync
+from target_airship.syncs.base import DAY, REFRESH_SECONDS, Action, Kind, Sync
 
 REMEMBER_STREAM_KEYS_SECONDS = 7 * DAY
 
-_HAS_DUE_DATE = sa.literal_column(
-    HAS_DUE_DATE, sa.Boolean
-)  # Spelt as the partial index is, so that it is used.
+# Spelt as the partial index is, so that the index is used.
+_HAS_DUE_DATE = sa.literal_column(HAS_DUE_DATE, sa.Boolean)
 
 
-class Diff:
+class Diff(Comparison):
     def __init__(self, account: Account, staged: Staged, sync: Sync, now: int) -> None:
-        self._account = account
-        self._ledger = account.ledger
-        self._table = staged.table
-        self._new = new = staged.table.c
-        self._sync = sync
+        super().__init__(account, staged, sync)
         self._now = now
-        self.lines_gone = 0
-        self._once = sync.kind is Kind.ONCE
-        # An event is known by its key alone: it must not fire again because its user changed.
-        self._subject = new.key if self._once else new.subject
-        self._same_line = sa.and_(
-            rows.c.key == new.key, rows.c.subject == self._subject, rows.c.item == new.item
-        )
-        self._is_fresh = new.id.in_(sa.select(fresh.c.id))
-        self._from_a_row = sa.true() if sync.mode == "remove" else outbox.c.action != Action.REMOVE
-        self._unsent = account.my_outbox & outbox.c.state.in_([State.DUE, State.REJECTED])
+        self._is_fresh = self._new.id.in_(sa.select(fresh.c.id))
 
     def replace_waiting(self) -> None:
         """Drop what waits for a row that has arrived again, and have that row sent whatever it says."""
@@ -89,14 +72,15 @@ class Diff:
         counts = new.item.is_not(None) | (new.verdict == Verdict.REJECT)
         return self._ledger.fill(fresh, sa.select(new.id).where(counts, differs))
 
-    def queue_fresh(self) -> None:
+    def queue_fresh(self, *, recording: bool) -> None:
         new, removing = self._new, self._sync.mode == "remove"
         rejected = new.verdict == Verdict.REJECT
+        queued = rejected if self._sync.kind is Kind.LIST else new.verdict <= Verdict.REJECT
         was_known = sa.exists().where(self._account.my_rows, rows.c.key == new.key)
         change = sa.case((was_known, Change.CHANGED), else_=Change.ADDED)
         self._queue(
             self._table.outerjoin(replaced, replaced.c.key == new.key),
-            self._is_fresh & (rejected if self._sync.kind is Kind.LIST else new.verdict <= Verdict.REJECT),
+            self._is_fresh & (keyless(new.key) if recording else queued),  # A keyless row cannot be recorded.
             order=[new[name] for name in (*self._sync.delivery_order, "id")],
             line=new,
             item=sa.func.coalesce(new.item, ""),
@@ -132,73 +116,6 @@ class Diff:
         stored = self._ledger.run(insert.on_conflict_do_update(index_elements=rows.primary_key, set_=updates))
         self._ledger.analyze(rows, stored)
 
-    def drop_gone(self, *, by_absence: bool) -> int:
-        """Forget the stored lines that no record stands behind. Returns how many entries nothing holds now."""
-        new, mine = self._new, self._account.my_rows
-        # Each staged line is stored by now, so equal counts leave no room for a line that has gone.
-        if self._ledger.count(rows, mine) == self._ledger.count(self._table, new.item.is_not(None)):
-            return 0
-        condition = mine & ~sa.exists().where(self._same_line) & self._not_rejected()
-        if not by_absence:
-            condition &= rows.c.key.in_(sa.select(new.key).where(new.verdict != Verdict.IGNORE))
-        row_seq = sa.func.max(rows.c.seq).over(partition_by=rows.c.key)
-        lines = sa.select(rows.c.subject, rows.c.item, rows.c.key, rows.c.body, row_seq).where(condition)
-        self.lines_gone = self._ledger.fill(gone, lines)
-        if not self.lines_gone:
-            return 0
-        line = sa.tuple_(rows.c.key, rows.c.subject, rows.c.item)
-        self._ledger.run(
-            rows.delete().where(mine, line.in_(sa.select(gone.c.key, gone.c.subject, gone.c.item)))
-        )
-        still_held = sa.select(rows.c.subject, rows.c.item).where(mine)
-        if not self._once:
-            still_held = still_held.where(rows.c.subject.in_(sa.select(gone.c.subject)))
-        freed = sa.select(gone.c.subject, gone.c.item)
-        return self._ledger.fill(entries, freed if self._once else freed.except_(still_held))
-
-    def _not_rejected(self) -> sa.ColumnElement[bool]:
-        """A rejected row has not left. If it has no key, it could be any row of its subject."""
-        new = self._new
-        rejected = new.verdict == Verdict.REJECT
-        condition = ~sa.exists().where(rejected, new.key == rows.c.key)
-        unkeyed = sa.select(new.subject, sa.literal(0)).where(rejected, keyless(new.key)).distinct()
-        if self._once or not self._ledger.fill(subjects, unkeyed):
-            return condition
-        return condition & ~sa.exists().where(subjects.c.subject == rows.c.subject)
-
-    def drop_waiting_for_absent_rows(self) -> None:
-        absent = ~sa.exists().where(self._new.key == outbox.c.key)
-        self._ledger.run(outbox.delete().where(self._unsent, self._from_a_row, absent))
-
-    def queue_removals(self) -> None:
-        new = self._new
-        one_row_each = (
-            sa.select(
-                gone.c.subject,
-                gone.c.item,
-                *(sa.func.max(gone.c[name]).label(name) for name in ("key", "body", "seq")),
-            )
-            .where(sa.tuple_(gone.c.subject, gone.c.item).in_(sa.select(entries)))
-            .group_by(gone.c.subject, gone.c.item)
-            .subquery()
-        )
-        entry = one_row_each.c
-        record = new.key == entry.key
-        self._queue(
-            one_row_each,
-            sa.true(),
-            order=[entry[name] for name in (*self._sync.delivery_order, "seq")],
-            line=entry,
-            body=entry.body if self._sync.kind is Kind.MEMBERSHIP else sa.null(),
-            owner="",
-            seq=sa.func.coalesce(sa.select(sa.func.max(new.seq)).where(record).scalar_subquery(), entry.seq),
-            due_at=0,
-            action=Action.REMOVE,
-            change=sa.case(
-                (sa.exists().where(record, new.verdict <= Verdict.SKIP), Change.CHANGED), else_=Change.REMOVED
-            ),
-        )
-
     def queue_refreshes(self) -> None:
         """Send again, before Airship expires it, what has not changed for a long time."""
         due = self._account.my_rows & _HAS_DUE_DATE & (rows.c.due_at <= self._now)
@@ -224,34 +141,3 @@ class Diff:
 
     def forget_old_keys(self) -> None:
         self._ledger.run(rows.delete().where(self._account.my_rows, _HAS_DUE_DATE, rows.c.due_at < self._now))
-
-    def entries_held_before(self, first_seq: int) -> int:
-        """What the sync held when the window began. Call it after `drop_gone`."""
-        kept = sa.select(rows.c.subject, rows.c.item).where(
-            self._account.my_rows, rows.c.first_seq < first_seq
-        )
-        return self._ledger.count(kept.union(sa.select(gone.c.subject, gone.c.item)).subquery())
-
-    def _queue(
-        self,
-        table: sa.FromClause,
-        condition: sa.ColumnElement[bool],
-        order: list[Any],
-        line: Any,
-        **given: Any,
-    ) -> int:
-        """Add to the outbox. What is not `given` is copied from the columns `line`."""
-        copied = (
-            name for name in ("key", "subject", "item", "body", "owner", "seq", "due_at") if name not in given
-        )
-        values = (
-            {"sync_id": self._account.id, "state": State.DUE} | {name: line[name] for name in copied} | given
-        )
-        columns = (
-            value if isinstance(value, sa.ColumnElement) else sa.literal(value, outbox.c[name].type)
-            for name, value in values.items()
-        )
-        query = sa.select(*columns).select_from(table).where(condition).order_by(*order)
-        queued = self._ledger.run(outbox.insert().from_select(list(values), query))
-        self._ledger.analyze(outbox, queued)
-        return queued

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import sqlalchemy as sa
 
 from target_airship.ledger.account import Account, accounts
-from target_airship.ledger.tables import Action, State, outbox, rows
+from target_airship.ledger.tables import State, outbox, rows
+from target_airship.syncs.base import Action
 
 
 class Erasure:
@@ -19,12 +20,15 @@ class Erasure:
             each.id for each in others if (memory := each.recall()) and memory.describes_users
         ]
 
-    def prepare(self) -> None:
-        """Should the run die before `complete`, the others no longer trust what they sent these users."""
+    def prepare(self) -> int:
+        """Should the run die before `complete`, the others no longer trust what they sent these users.
+
+        Returns how many of their lines are about them.
+        """
         is_due = self._account.my_outbox & (outbox.c.state == State.DUE) & (outbox.c.action == Action.REMOVE)
         users = sa.select(outbox.c.subject).where(is_due)
         theirs = rows.c.sync_id.in_(self._describing) & (rows.c.subject.in_(users) | rows.c.owner.in_(users))
-        self._ledger.run(rows.update().where(theirs).values(settled=False))
+        return self._ledger.run(rows.update().where(theirs).values(settled=False))
 
     def complete(self, users: Sequence[str]) -> None:
         among = self._ledger.among

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import starmap
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 import sqlalchemy as sa
@@ -11,8 +11,8 @@ import sqlalchemy as sa
 from airship_client.secrets import redact
 from target_airship.ledger.account import Account
 from target_airship.ledger.staged import Staged
-from target_airship.ledger.tables import Action, Change, State, Verdict, keyless, outbox, refused
-from target_airship.syncs.base import DAY, Entry
+from target_airship.ledger.tables import Change, State, Verdict, keyless, outbox, refused, repeated, retries
+from target_airship.syncs.base import DAY, Action, Entry
 
 KEEP_IN_DOUBT_SECONDS = 30 * DAY
 
@@ -21,6 +21,16 @@ _ENTRY = [
     for name in Entry.__struct_fields__
 ]
 _CRASHED = "The run ended while its request was in flight."
+
+
+class Standing(NamedTuple):
+    change: Change
+    state: State
+    """The worst among the row's entries."""
+    from_input: bool
+
+
+Census = Counter[Standing]
 
 
 class Failed(msgspec.Struct, array_like=True):
@@ -47,11 +57,11 @@ class Outbox:
         self._unreported = self._mine & ~outbox.c.reported
 
     def sources_to_retry(self, rejected_after: int) -> Iterator[list[tuple[int, str]]]:
-        """Pages of (seq, record as JSON) for the rejected rows, which go through the sync again as input."""
-        stored = self._rejected & outbox.c.source.is_not(None) & ~keyless(outbox.c.key)
-        stored &= outbox.c.since > rejected_after
-        query = sa.select(outbox.c.seq, sa.func.max(outbox.c.source)).where(stored).group_by(outbox.c.seq)
-        return self._ledger.pages(query, tuple[int, str])
+        """Pages of (seq, source) for the rejected rows, which go through the sync again as input."""
+        stored = self._rejected & outbox.c.source.is_not(None) & (outbox.c.since > rejected_after)
+        query = sa.select(outbox.c.seq, sa.func.max(outbox.c.source)).where(stored, ~keyless(outbox.c.key))
+        self._ledger.fill(retries, query.group_by(outbox.c.seq))
+        return self._ledger.pages(sa.select(retries), tuple[int, str])
 
     def revive(self, now: int, *, resend_in_doubt: bool) -> None:
         """Take up what earlier runs left."""
@@ -72,10 +82,9 @@ class Outbox:
         from_input = self._ledger.run(outbox.delete().where(late, outbox.c.seq >= first_seq))
         return from_input, from_input + self._ledger.run(outbox.delete().where(late))
 
-    def drop_unsent(self, *, removals: bool, others: bool) -> None:
-        kinds = [Action.REMOVE] * removals + [Action.PUT, Action.NONE] * others
+    def drop_unsent(self, actions: Sequence[Action]) -> None:
         unsent = outbox.c.state.in_([State.DUE, State.REJECTED])
-        self._ledger.run(outbox.delete().where(self._mine, unsent, outbox.c.action.in_(kinds)))
+        self._ledger.run(outbox.delete().where(self._mine, unsent, outbox.c.action.in_(actions)))
 
     def count_due(self, action: Action) -> int:
         return self._ledger.count(outbox, self._due, outbox.c.action == action)
@@ -127,14 +136,12 @@ class Outbox:
 
     def drop_overtaken(self, staged: Staged) -> None:
         """In a stream, a rejected record is replaced by a later one for its key in the same window."""
-        new = staged.table.c
-        later = sa.exists().where(
-            new.key == outbox.c.key, new.seq > outbox.c.seq, new.verdict == Verdict.SEND
-        )
-        self._ledger.run(outbox.delete().where(self._rejected, later))
+        if staged.find_repeated_keys():
+            later = sa.exists().where(repeated.c.key == outbox.c.key, repeated.c.seq > outbox.c.seq)
+            self._ledger.run(outbox.delete().where(self._rejected, later))
 
-    def census(self, first_seq: int, *, line_a_row: bool = False) -> Counter[tuple[str, str, bool]]:
-        """The rows not yet reported on, by (change, worst state, whether it is in the input)."""
+    def census(self, first_seq: int, *, line_a_row: bool = False) -> Census:
+        """The rows not yet reported on."""
         from_input = (outbox.c.seq >= first_seq).label("from_input")
         if line_a_row:
             each_row = sa.select(outbox.c.change, outbox.c.state, from_input)
@@ -143,7 +150,12 @@ class Outbox:
             each_row = sa.select(*worst, from_input).group_by(outbox.c.seq)
         each = each_row.where(self._unreported).subquery()
         counts = self._ledger.all(sa.select(each, sa.func.count()).group_by(*each.c))
-        return Counter({(change, state, bool(read)): count for change, state, read, count in counts})
+        return Counter(
+            {
+                Standing(Change(change), State(state), bool(read)): count
+                for change, state, read, count in counts
+            }
+        )
 
     def unreported(self) -> Iterator[list[Failed]]:
         """Pages of the entries that were rejected or left in doubt since the last report."""

@@ -8,6 +8,7 @@ import sqlalchemy as sa
 
 from target_airship.ledger.account import Account
 from target_airship.ledger.tables import Verdict, keyless, outbox, repeated, staging_table
+from target_airship.syncs.base import Action
 
 SENDABLE_COLUMNS = ("seq", "key", "subject", "item", "body", "due_at", "owner")
 ALL_COLUMNS = (*SENDABLE_COLUMNS, "verdict", "reason")
@@ -33,13 +34,18 @@ class Staged:
         self._ledger.sql(f"CREATE INDEX IF NOT EXISTS {name}_key ON {name} (key, seq)")
         self._ledger.analyze(self.table, self.lines)
 
+    def find_repeated_keys(self) -> int:
+        """Fills `repeated` with the last record of each."""
+        staged = self.table.c
+        last = sa.func.max(staged.seq)
+        keys = sa.select(staged.key, last).group_by(staged.key)
+        return self._ledger.fill(repeated, keys.having(last > sa.func.min(staged.seq), ~keyless(staged.key)))
+
     def keep_last_of_each_key(self, first_seq: int) -> int:
         """Returns how many of the input's records a later one replaced."""
         staged = self.table.c
-        last = sa.func.max(staged.seq)
-        keys = sa.select(staged.key, last).group_by(staged.key).having(last > sa.func.min(staged.seq))
         with self._ledger.transaction(scratch_only=True):
-            if not self._ledger.fill(repeated, keys.having(~keyless(staged.key))):
+            if not self.find_repeated_keys():
                 return 0
             later = sa.exists().where(repeated.c.key == staged.key, repeated.c.seq > staged.seq)
             earlier = staged.key.in_(sa.select(repeated.c.key)) & later
@@ -54,22 +60,18 @@ class Staged:
     def skipped(self, first_seq: int) -> Counter[str]:
         """By reason, the input's records that had nothing to send and caused no removal."""
         staged = self.table.c
-        queued = sa.select(outbox.c.seq).where(self._account.my_outbox, outbox.c.action == "remove")
-        idle = sa.select(staged.seq, staged.reason).where(
-            staged.verdict >= Verdict.SKIP, staged.seq >= first_seq
-        )
-        lines = idle.subquery()
-        removals = queued.distinct().subquery()
-        query = (
-            sa.select(lines.c.reason, sa.func.count())
-            .outerjoin(removals, removals.c.seq == lines.c.seq)
-            .where(removals.c.seq.is_(None))
-            .group_by(lines.c.reason)
-        )
-        return Counter(dict(self._ledger.all(query)))
+        idle = (staged.verdict >= Verdict.SKIP) & (staged.seq >= first_seq)
+        query = sa.select(staged.reason, sa.func.count()).where(idle).group_by(staged.reason)
+        if not (counts := Counter(dict(self._ledger.all(query)))):
+            return counts
+        removing = sa.select(outbox.c.seq).where(self._account.my_outbox, outbox.c.action == Action.REMOVE)
+        return counts - Counter(dict(self._ledger.all(query.where(staged.seq.in_(removing)))))
 
-    def rejected(self) -> int:
-        return self._ledger.count(self.table, self.table.c.verdict == Verdict.REJECT)
+    def rejected(self, *, keyless_only: bool) -> int:
+        staged = self.table.c
+        return self._ledger.count(
+            self.table, keyless(staged.key) if keyless_only else staged.verdict == Verdict.REJECT
+        )
 
     def ignored(self) -> int:
         return self._ledger.count(self.table, self.table.c.verdict == Verdict.IGNORE)

@@ -28,12 +28,6 @@ KEYLESS = "\t"
 """Starts the stand-in key of a rejected row that has none. Real keys are printable."""
 
 
-class Action(StrEnum):
-    PUT = "put"
-    REMOVE = "remove"
-    NONE = "none"  # The row could not be turned into a request.
-
-
 class Change(StrEnum):
     ADDED = "added"
     CHANGED = "changed"
@@ -155,12 +149,16 @@ gone = _temporary(
     Column("item", _TEXT, primary_key=True),
     Column("key", _TEXT, primary_key=True),
     Column("body", _TEXT),
+    Column("first_seq", BigInteger),
     Column("seq", BigInteger),
 )
 entries = _temporary("entries", Column("subject", _TEXT), Column("item", _TEXT))
 subjects = _temporary("subjects", Column("subject", _TEXT, primary_key=True), Column("seq", BigInteger))
 refused = _temporary("refused", Column("subject", _TEXT), Column("reason", _TEXT))
-SCRATCH = (repeated, fresh, replaced, gone, entries, subjects, refused)
+retries = _temporary(
+    "retries", Column("seq", _SERIAL, primary_key=True, autoincrement=False), Column("source", _TEXT)
+)
+SCRATCH = (retries, repeated, fresh, replaced, gone, entries, subjects, refused)
 
 
 def keyless(key: ColumnElement[str]) -> ColumnElement[bool]:

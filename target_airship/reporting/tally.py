@@ -10,6 +10,7 @@ from target_airship.reporting.files import timestamp
 from target_airship.rows.errors import without_example
 
 OUTCOMES = ("sent", "unchanged", "skipped", "removed", "rejected", "in_doubt", "unsent")
+STOPPED = "Stopped by a signal, with rows left to send. The next run sends them."
 
 _MOST_REASONS = 1000
 _REASONS_REPORTED = 5
@@ -22,9 +23,12 @@ class Reasons:
         self._counts: Counter[str] = Counter()
         self._examples: dict[str, str] = {}
 
+    def __len__(self) -> int:
+        return len(self._counts)
+
     def add(self, reason: str, rows: int = 1) -> None:
         kind = without_example(reason)
-        if rows and (kind in self._examples or len(self._examples) < _MOST_REASONS):
+        if rows and (kind in self._examples or len(self) < _MOST_REASONS):
             self._examples.setdefault(kind, reason)
             self._counts[kind] += rows
 
@@ -45,6 +49,7 @@ class Tally:
     changed: int = 0
     newly_rejected: int = 0
     withheld_removals: int = 0
+    holds_state: bool = False
     skip_reasons: Reasons = field(default_factory=Reasons)
     rejection_reasons: Reasons = field(default_factory=Reasons)
     upload: dict[str, Any] | None = None

@@ -34,6 +34,7 @@ class Binding:
         self._settings = settings
         self._named: dict[str, str | None] = settings.get("columns", {})
         self.used: set[str] = set()
+        self._swept_up: set[str] = set()
         self.by_name: list[str] = []
         self.missing: dict[str, str] = {}
         """Columns that are needed and have not been seen, each with what needs it."""
@@ -80,7 +81,8 @@ class Binding:
         given = self._settings.get(setting) or {}
         if given == "all":
             pairs = {_airship_name(column): column for column in self._unused_columns()}
-            self.used.update(pairs.values())
+            self._swept_up = set(pairs.values()) - self.used
+            self.used |= self._swept_up
         else:
             pairs = {name: self.column(column, f"`{setting}`") for name, column in named_pairs(given).items()}
         return dict(sorted(pairs.items()))
@@ -100,15 +102,19 @@ class Binding:
 
         return recall
 
-    def check(self, *, only_typos: bool = False) -> None:
+    @property
+    def needed(self) -> set[str]:
+        """The columns without which a record would mean something else."""
+        return {name for name in self.used - self._swept_up if name.lower() != "_sdc_deleted_at"}
+
+    def check(self) -> None:
         spare = [column for column in self.layout.columns if column not in self.used]
         for name, needed_by in self.missing.items():
-            if (suggestion := did_you_mean(name, spare)) or not only_typos:
-                raise Failure(
-                    f"The stream has no column `{name}`, which is needed for {needed_by}.{suggestion} "
-                    f"Its columns are {listed(self.layout.columns)}."
-                )
-        if self.faults and not only_typos:
+            raise Failure(
+                f"The stream has no column `{name}`, which is needed for {needed_by}.{did_you_mean(name, spare)} "
+                f"Its columns are {listed(self.layout.columns)}."
+            )
+        if self.faults:
             raise Failure(self.faults[0])
 
     def _choose(self, identifiers: Collection[str]) -> str:

@@ -139,7 +139,7 @@ class Profile:
             ("attributes", self.keys, attributes),
             ("tag_groups", self.groups, groups),
         ):
-            if binding.layout.declared or self._settings.get(setting_name) != "all":
+            if self._settings.get(setting_name) != "all":
                 for unmapped in noted.keys() - {name for name, _, _ in cells}:
                     del noted[unmapped]
             for name, column, convert in cells:

@@ -4,7 +4,7 @@ import logging
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from enum import Enum, auto
+from enum import Enum, StrEnum, auto
 from typing import Any, ClassVar, Protocol
 
 import msgspec
@@ -37,6 +37,12 @@ class Kind(Enum):
     """All the rows make one file."""
 
 
+class Action(StrEnum):
+    PUT = "put"
+    REMOVE = "remove"
+    NONE = "none"  # The row could not be turned into a request.
+
+
 Line = tuple[str | None, str, int, str]
 """One thing that a row asks for: (item, body, due_at, owner). The ledger's tables explain each."""
 
@@ -56,7 +62,7 @@ class Entry(msgspec.Struct, array_like=True, gc=False):
 
     @property
     def removes(self) -> bool:
-        return self.action == "remove"
+        return self.action == Action.REMOVE
 
 
 class Api(Protocol):
@@ -122,6 +128,7 @@ class Sync(ABC):
     options: ClassVar[Mapping[str, Schema]] = {}
     delivery_order: ClassVar[tuple[str, ...]] = ()
     """Brings together the entries that can share a request. Otherwise they go in input order."""
+    is_message: ClassVar[bool] = False
     most_in_flight: ClassVar[int | None] = None
     takes_removals = False
     """Whether Airship is told when a row leaves."""

@@ -47,6 +47,7 @@ def message_options(*, most: int) -> dict[str, Schema]:
 
 
 class MessageSync(OnceSync):
+    is_message = True
     most_in_flight = 4
 
     @property

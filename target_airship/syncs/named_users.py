@@ -13,7 +13,17 @@ from target_airship.rows.binding import Binding
 from target_airship.rows.errors import BadRow, BadValue
 from target_airship.syncs import probes
 from target_airship.syncs.audiences import any_device_type
-from target_airship.syncs.base import Access, Api, Entry, Line, RowReader, Unknown, accepted, subjects
+from target_airship.syncs.base import (
+    Access,
+    Api,
+    Entry,
+    Line,
+    Refused,
+    RowReader,
+    Unknown,
+    accepted,
+    subjects,
+)
 from target_airship.syncs.profiles import ProfileSync
 
 _CHANNEL_PARTS = {"email_address": ids.email_address, "channel_id": ids.uuid, "device_type": any_device_type}
@@ -102,6 +112,10 @@ class NamedUsers(ProfileSync):
                 raise Unknown("Airship has no such named user, and `update` mode creates none.")
         elif body := self.profile.cleared() if entry.removes else values.decode(entry.body):
             accepted(api.post(f"/api/named_users/{probes.escaped(entry.subject)}", _request(body)))
+        else:
+            raise Refused(
+                "There is nothing to clear: `all` has matched no column. List the attributes instead."
+            )
 
     def check(self, api: Api) -> Iterator[str]:
         probes.reach_named_users(api)

@@ -3,6 +3,7 @@ from contextlib import closing
 import pytest
 
 from airship_client import pace
+from target_airship import run
 from target_airship.engine import upload
 from tests.target.harness import Target
 
@@ -11,6 +12,7 @@ from tests.target.harness import Target
 def _short_waits(monkeypatch):
     monkeypatch.setattr(pace, "FIRST_DELAY_SECONDS", 0.002)
     monkeypatch.setattr(upload, "FIRST_POLL_SECONDS", 0.01)
+    monkeypatch.setattr(run, "WINDOW_SECONDS", 3600)  # One window, however slow the machine.
 
 
 @pytest.fixture

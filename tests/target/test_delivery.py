@@ -268,3 +268,27 @@ def test_a_signal_finishes_requests_in_flight_and_starts_no_more(target, sandbox
     assert 4 <= report["sent"] == len(sandbox.requests) < 100
     sandbox.faults.clear()
     assert target.run(PROFILES, NOTHING_NEW).counts == {"sent": 100 - report["sent"]}
+
+
+@pytest.mark.parametrize("sync", [STREAM, {"type": "attribute_list", "attributes": "all"}])
+def test_the_same_bad_rows_fail_a_sync_with_no_model_every_time(on_both, sync):
+    for _ in range(2):
+        assert "5 of the 5 rows read were rejected" in on_both.fail(sync, users(5, city="x" * 300)).error
+
+
+def test_an_endless_stream_whose_rows_all_fail_alike_stops(target, monkeypatch):
+    monkeypatch.setattr(run, "WINDOW_SECONDS", 0)
+    result = target.fail(STREAM, singer(users(2000, city="x" * 300)) + "never reached")
+    assert ("were rejected" in result.error, result.log.count("rejected a row")) == (True, 1)
+
+
+def test_a_stream_keeps_only_the_last_rejection_of_a_user(on_both):
+    on_both.fail(STREAM, users(1, city="x" * 300) * 3)
+    assert on_both.run(STREAM, NOTHING_NEW).counts == {"rejected": 1}
+
+
+def test_a_retry_never_removes_for_want_of_a_column_that_was_not_kept(on_both):
+    sync = {"type": "tags", "mode": "upsert", "key": ["named_user_id"], "values": {"group": "loyalty"}}
+    on_both.run(sync, users(20, tags="vip", other="vip"))
+    on_both.run(sync, users(1, tags="x" * 200, other="vip"), max_rejected_percent=100)
+    assert on_both.run({**sync, "columns": {"tags": "other"}}, NOTHING_NEW).requests == []

@@ -96,7 +96,7 @@ def test_a_quiet_run_trips_nothing(on_both):
     assert on_both.run([VIP, {**EVENTS, "name": "e"}], lines(state()), allow_first_run=False).states == [
         STATE
     ]
-    assert "will not be able to remove" in on_both.run(VIP, users(3)).log
+    assert "nothing can be removed" in on_both.run(VIP, users(3)).log
     assert on_both.run(VIP, users(3)).requests == []
 
 
@@ -163,3 +163,40 @@ def test_too_many_uninstalls_uninstall_nobody(on_both, mode, leaving):
     assert len(on_both.sandbox.named_users) == 20
     assert on_both.run({**sync, "max_uninstalls_per_run": 3}, leaving).sync["removed"] == 3
     assert len(on_both.sandbox.named_users) == 17
+
+
+def test_a_cut_off_run_does_not_wear_the_guard_down(holding_100):
+    others = counted(users(1000, 100))
+    holding_100.fail(VIP, others[:500])
+    assert "100 of the 100 entries" in holding_100.fail(VIP, others).error
+    assert "1,000 of the 1,100 entries" in holding_100.fail(VIP, counted(users(100))).error
+    assert len(holding_100.tagged("vip")) == 1100
+
+
+def test_an_unproven_mirror_holds_state_back_so_that_its_tap_cannot_resume(target):
+    assert target.run(VIP, users(3)).states == []
+    assert target.run(VIP, counted(users(3))).states == [STATE]
+
+
+def test_merged_streams_prove_nothing(holding_100):
+    given = singer(users(5, 90, _row_count=10), stream="other") + singer(counted(users(90)))
+    holding_100.fail(VIP, given, stream_maps={"other": {"__alias__": "rows"}})
+    assert len(holding_100.tagged("vip")) == 100
+
+
+def test_a_row_rejected_under_a_new_key_has_not_left(on_both):
+    sync = {"type": "tags", "mode": "mirror", "values": {"group": "loyalty"}}
+    rows = [{**row, "id": at} for at, row in enumerate(users(20, tags="vip"))]
+    on_both.run(sync, counted(rows))
+    rows[0]["tags"] = "x" * 200
+    for _ in range(2):
+        on_both.run(sync, singer(counted(rows), key=["id"]))
+    assert len(on_both.tagged("vip")) == 20
+
+
+def test_an_upsert_with_something_to_lose_does_not_change_its_key_unasked(on_both):
+    sync, row = {**VIP, "mode": "upsert"}, {"id": 1, "named_user_id": "ann"}
+    on_both.run(sync, singer([row], key=["id"]))
+    assert "key has changed" in on_both.fail(sync, lines(row), allow_first_run=False).error
+    on_both.run(sync, singer([{**row, "_sdc_deleted_at": "2024-01-01"}], key=["id"]))
+    assert on_both.tagged("vip") == set()

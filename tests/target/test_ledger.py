@@ -257,3 +257,18 @@ def test_two_runs_of_one_sync_cannot_hold_the_ledger(on_both):
     first.wait()
     time.sleep(0.1)  # PostgreSQL has to notice that the connection is gone.
     on_both.run(streaming, users(1, first_name="Cy"))
+
+
+def test_a_deleted_row_that_lacks_part_of_its_key_is_rejected(on_both):
+    on_both.run(TAGS, lines(*users(1, tags="a")))
+    assert "lacks part of its key" in on_both.fail(TAGS, lines(*users(1, **DELETED))).error
+    on_both.run(TAGS, lines(*users(1, tags="a", **DELETED)))
+    assert tags_of(on_both, "u0") == set()
+
+
+def test_clear_with_all_takes_whatever_the_sync_has_set(on_both):
+    sync = {"type": "named_users", "mode": "mirror", "attributes": "all", "on_remove": "clear"}
+    on_both.run(sync, counted(users(2, city="Oslo")))
+    assert "nothing to clear" in on_both.fail({**sync, "mode": "remove", "name": "other"}, users(1)).error
+    on_both.run({**sync, "max_removed_percent": 100}, counted([]))
+    assert [user.attributes for user in on_both.sandbox.named_users.values()] == [{}, {}]

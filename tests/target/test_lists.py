@@ -212,3 +212,14 @@ def test_a_list_past_airships_limits_is_refused_before_any_request(target, monke
 
 def test_more_than_101_columns_are_refused(target):
     assert "101 columns" in target.fail(ATTRIBUTES, users(1, **{f"c{at}": 1 for at in range(101)})).error
+
+
+def test_failed_uploads_do_not_wear_the_guard_down(on_both):
+    on_both.run(STATIC, counted(users(100)))
+    on_both.sandbox.faults.add(status=503, method="PUT", times=None)
+    assert "503" in on_both.fail(STATIC, counted(users(76)), max_retries=0).error
+    on_both.sandbox.faults.clear()
+    assert "42 of the 100 entries" in on_both.fail(STATIC, counted(users(58))).error
+    for count in (76, 58):
+        on_both.run(STATIC, counted(users(count)))
+    assert len(rows_of(on_both.sandbox)) == 58

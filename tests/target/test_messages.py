@@ -345,3 +345,75 @@ def test_the_tap_piped_into_a_stream_turns_a_new_event_into_a_push(target, sandb
             extractor.terminate()
     loader.communicate()
     assert (loader.returncode, recipients(sandbox)) == (0, {"ann": 1})
+
+
+def test_a_rejected_message_with_no_key_is_retried_only_until_it_is_sent(on_both):
+    sync = {**WELCOME, "mode": "stream"}
+    on_both.sandbox.faults.add(status=400)
+    on_both.fail(sync, lines({"named_user_id": "ann"}))
+    for at in range(3):
+        on_both.run(sync, lines(*users(1, at)))
+    assert recipients(on_both.sandbox) == {"ann": 1, "u0": 1, "u1": 1, "u2": 1}
+
+
+def test_a_first_run_that_cannot_record_its_rows_is_not_finished(on_both):
+    result = on_both.fail(WELCOME, counted([{"named_user_id": None}] * 50))
+    assert ("first run is not finished" in result.error, result.counts) == (True, {"rejected": 50})
+    assert on_both.run(WELCOME, counted(users(50))).counts == {"skipped": 50}
+
+
+def test_a_retry_is_not_filled_in_from_columns_that_were_not_kept(target, sandbox, ann):
+    sandbox.faults.add(status=400)
+    target.fail({**PUSH, "body": "Sale: {{ row.a }}"}, [{"id": 1, "a": "hats", "b": "coats"}])
+    changed = {**PUSH, "body": "Sale: {{ row.b }}"}
+    result = target.fail(changed, lines(state()))
+    assert (result.requests, "--full-refresh" in result.log) == ([], True)
+    target.run(changed, [{"id": 1, "a": "hats", "b": "coats"}])
+    assert ann("ios").body == "Sale: coats"
+
+
+def test_a_row_that_stops_matching_cancels_its_retry(on_both):
+    sync = {**SEND, "where": {"consent": True}}
+    on_both.sandbox.faults.add(status=400)
+    on_both.fail(sync, users(1, consent=True))
+    assert on_both.run(sync, users(1, consent=False)).requests == []
+
+
+def test_a_changed_where_does_not_make_old_rows_look_new(on_both):
+    on_both.run({**WELCOME, "where": {"plan": "Gold"}}, counted(users(5, plan="gold")))
+    sync = {**WELCOME, "where": {"plan": "gold"}}
+    assert (
+        "`where` has changed"
+        in on_both.fail(sync, counted(users(5, plan="gold")), allow_first_run=False).error
+    )
+    on_both.run(sync, counted(users(5, plan="gold")))
+    on_both.run(
+        {**WELCOME, "where": {"PLAN": ["gold"]}}, counted(users(6, plan="gold")), allow_first_run=False
+    )
+    assert recipients(on_both.sandbox) == {"u5": 1}
+
+
+def test_a_stream_does_not_forget_its_keys_unasked(target, sandbox):
+    sync, rows = {**WELCOME, "mode": "stream"}, users(1, a=1, b=2)
+    target.run({**sync, "key": ["a"]}, rows)
+    assert "key has changed" in target.fail({**sync, "key": ["b"]}, rows, allow_first_run=False).error
+    assert recipients(sandbox) == {"u0": 1}
+
+
+def test_an_increment_cannot_finish_a_restart_on_trust(target, sandbox):
+    def incremental(rows):
+        return singer([{**row, "id": row["named_user_id"] + "!"} for row in rows], bookmark_properties=["at"])
+
+    sync = {**WELCOME, "trust_end_of_input": True}
+    target.run(sync, incremental(users(20)))
+    rekeyed = {**sync, "key": ["id"]}
+    assert "--full-refresh" in target.fail(rekeyed, incremental(users(1, 20))).error
+    target.run(rekeyed, incremental(counted(users(21))))
+    assert sandbox.pushes == []
+
+
+def test_a_stream_sends_the_rest_of_a_split_batch_after_a_doubt(target, sandbox):
+    sandbox.faults.add(status=400)
+    sandbox.faults.add(status=500)
+    result = target.run({**WELCOME, "mode": "stream"}, singer(users(4), key=["named_user_id"]))
+    assert (result.counts, result.states) == ({"in_doubt": 2, "sent": 2}, [STATE])
