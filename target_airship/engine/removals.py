@@ -61,7 +61,7 @@ class Removals:
         if sync.uninstalls:
             guards.cap_uninstalls(Outbox(self._account).count_due(Action.REMOVE), sync)
         if self._is_mirror and not self._unproven:
-            self._departures.drop_waiting_for_absent_rows()
+            self._departures.drop_waiting_for_absent_rows(self._window.first_seq)
             if sync.kind is not Kind.LIST:
                 memory.withheld_since = None
 

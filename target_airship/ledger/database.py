@@ -179,12 +179,13 @@ class Database(ABC):
 
 class SQLite(Database):
     _SETUP = (
+        "PRAGMA page_size = 16384",  # First: the cache's size is worked out in pages.
         "PRAGMA synchronous = FULL",
         "PRAGMA secure_delete = FAST",
         "PRAGMA journal_size_limit = 67108864",
         "PRAGMA temp.page_size = 16384",
-        "PRAGMA cache_size = -48000",
-        "PRAGMA temp.cache_size = -32000",
+        "PRAGMA cache_size = -32000",
+        "PRAGMA temp.cache_size = -24000",
     )
     _BEGIN_WRITING = "BEGIN IMMEDIATE"
     _EMPTY = "DELETE FROM"
@@ -240,7 +241,6 @@ class SQLite(Database):
 
     def founding(self) -> AbstractContextManager[None]:
         with suppress(LedgerError):  # Fails at once if another new run is doing the same.
-            self.sql("PRAGMA page_size = 16384")
             self.sql("PRAGMA journal_mode = WAL")
         return self.transaction()
 

@@ -61,8 +61,8 @@ class Departures(Comparison):
         freed = dropped.intersect(sa.select(entries))
         return self._ledger.count(freed.subquery()), self._ledger.count(kept.union(dropped).subquery())
 
-    def drop_waiting_for_absent_rows(self) -> None:
-        absent = ~sa.exists().where(self._new.key == outbox.c.key)
+    def drop_waiting_for_absent_rows(self, first_seq: int) -> None:
+        absent = (outbox.c.seq < first_seq) & ~sa.exists().where(self._new.key == outbox.c.key)
         self._ledger.run(outbox.delete().where(self._unsent, self._from_a_row, absent))
 
     def queue_removals(self) -> None:

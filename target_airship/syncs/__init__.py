@@ -1,29 +1,22 @@
 """The sync types. A new one is a file here and a line below."""
 
-from target_airship.syncs.attribute_list import AttributeList
-from target_airship.syncs.base import Sync
-from target_airship.syncs.channels import Channels
-from target_airship.syncs.custom_events import CustomEvents
-from target_airship.syncs.email_channels import EmailChannels
-from target_airship.syncs.named_users import NamedUsers
-from target_airship.syncs.push import Push
-from target_airship.syncs.sequence import SequenceTrigger
-from target_airship.syncs.static_list import StaticList
-from target_airship.syncs.subscription_lists import SubscriptionLists
-from target_airship.syncs.tags import Tags
-from target_airship.syncs.templated_push import TemplatedPush
+from pkgutil import resolve_name
 
-_ALL: tuple[type[Sync], ...] = (
-    NamedUsers,
-    Channels,
-    EmailChannels,
-    Tags,
-    SubscriptionLists,
-    CustomEvents,
-    StaticList,
-    AttributeList,
-    TemplatedPush,
-    Push,
-    SequenceTrigger,
+from target_airship.syncs.base import Sync
+
+_CLASSES = (
+    "named_users:NamedUsers",
+    "channels:Channels",
+    "email_channels:EmailChannels",
+    "tags:Tags",
+    "subscription_lists:SubscriptionLists",
+    "custom_events:CustomEvents",
+    "static_list:StaticList",
+    "attribute_list:AttributeList",
+    "templated_push:TemplatedPush",
+    "push:Push",
+    "sequence:SequenceTrigger",
 )
-TYPES = {each.type: each for each in _ALL}
+TYPES: dict[str, type[Sync]] = {
+    kind.type: kind for kind in (resolve_name(f"{__name__}.{name}") for name in _CLASSES)
+}

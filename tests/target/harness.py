@@ -165,7 +165,7 @@ class Target:
 
     @property
     def rejects(self):
-        return [json.loads(line) for line in (self.folder / "rejects.jsonl").read_text().splitlines()]
+        return [json.loads(line) for line in (self.folder / "rejects.jsonl").read_bytes().splitlines()]
 
     def tagged(self, tag, group="loyalty"):
         return {name for name, user in self.sandbox.named_users.items() if tag in user.tags.get(group, ())}
