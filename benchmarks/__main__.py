@@ -4,10 +4,10 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from benchmarks import memory, tap, target, warehouse
+from benchmarks import memory, reaction, tap, target, warehouse
 from benchmarks.measure import Comparison, Job, measure
 
-SUITES = {"tap": tap, "target": target, "warehouse": warehouse, "memory": memory}
+SUITES = {"tap": tap, "target": target, "warehouse": warehouse, "memory": memory, "reaction": reaction}
 _ROW = "| {:<25} | {:<21} | {:>10} | {:>7} | {:>6} | {:>8} | {:>7} | {:>12} |"
 _HEADINGS = ("Case", "Job", "Rows", "Seconds", "CPU s", "Rows/s", "Peak MB", "vs baselines")
 
@@ -22,6 +22,9 @@ def main() -> None:
         for rows in options.rows or suite.SIZES:
             with tempfile.TemporaryDirectory() as folder:
                 for comparison in suite.comparisons(rows, Path(folder)):
+                    if isinstance(comparison, str):
+                        print(f"\n{comparison}")
+                        continue
                     case = f"{suite_name}/{comparison.name}"
                     if not names or {suite_name, case} & set(names):
                         _compare(case, rows, comparison, options)

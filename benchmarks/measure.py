@@ -1,6 +1,7 @@
 """Timing whole processes, and the sandbox that they run against."""
 
 import json
+import math
 import os
 import subprocess
 import sys
@@ -25,6 +26,8 @@ class Job:
     """Given standard error; raises if the job did not do all its work."""
     rows: int | None = None
     """If not the suite's number."""
+    most_mb: float = math.inf
+    """A promised limit on its memory."""
 
 
 @dataclass(frozen=True)
@@ -59,7 +62,10 @@ def measure(job: Job) -> Measurement:
         if status:
             raise RuntimeError(f"{job.label} failed:\n{log.read()}")
         job.check(log.read())
-        return Measurement(*map(float, report.read().split()))
+        took = Measurement(*map(float, report.read().split()))
+    if took.peak_mb > job.most_mb:
+        raise RuntimeError(f"{job.label} took {took.peak_mb:.0f} MB, over its limit of {job.most_mb}.")
+    return took
 
 
 @contextmanager

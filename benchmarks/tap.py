@@ -33,7 +33,7 @@ def comparisons(rows: int, folder: Path) -> Iterator[Comparison]:
         def compare(name: str, settings: dict[str, Any], *arguments: str | Path, others=()) -> Comparison:
             arguments = ("--config", json_file(folder / f"{name}.json", config | settings), *arguments)
             check = partial(_check_count, rows, batches)
-            ours = Job("tap-airship-rtds", [*OURS, *arguments], check=check)
+            ours = Job("tap-airship-rtds", [*OURS, *arguments], check=check, most_mb=200)
             return Comparison(name, [ours], [Job("plain tap", [*PLAIN, *arguments], check=check), *others])
 
         yield compare("records", {}, others=_uaconnect(url, rows))

@@ -126,7 +126,7 @@ class Bench:
             return models.write(self._folder, work.model, rows, singer=singer)
 
         command = PLAIN if label == "plain target" else OURS
-        return Job(label, [*command, "--config", path], prepare, self.check(work, rows), rows)
+        return Job(label, [*command, "--config", path], prepare, self.check(work, rows), rows, most_mb=300)
 
     def ways(self, work: Work, rows: int) -> list[Job]:
         """The same work through each interface."""

@@ -56,9 +56,8 @@ class Basis:
         # A mirror of state compares whole models, so it comes out right under any key.
         if self._has_new_key and memory.key is not None and (self._once or sync.mode != "mirror"):
             at_stake = self._once or sync.takes_removals or bool(self._account.waiting_keys(1))
-            return _Change(
-                f"key has changed from {memory.key} to {self._key}", at_stake, (Action.PUT, Action.NONE)
-            )
+            from_rows = (Action.REMOVE if sync.mode == "remove" else Action.PUT, Action.NONE)
+            return _Change(f"key has changed from {memory.key} to {self._key}", at_stake, from_rows)
         # Rows that it used to leave out would look new.
         if memory.where != self._where and sync.settings.get("initial") == "skip" and sync.mode != "stream":
             return _Change("`where` has changed", needs_consent=True, drops=None)

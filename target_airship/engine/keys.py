@@ -22,7 +22,8 @@ class Key:
     @property
     def signature(self) -> list[str]:
         """Keys made under another signature cannot be compared with these."""
-        return [column.lower() for column in self.columns]
+        names = [column.lower() for column in self.columns]
+        return [*names, "(natural)"] if self.is_natural and len(names) > 1 else names
 
 
 def row_key(sync: Sync, binding: Binding) -> Key:

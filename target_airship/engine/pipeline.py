@@ -128,8 +128,7 @@ class Pipeline:
     def _plan(self) -> Plan:
         window, memory = self._window, copy.copy(self._memory)
         window.staged.index()
-        each_record_counts = not self.sync.stores_rows and self.sync.mode == "stream"
-        replaced = 0 if each_record_counts else window.staged.keep_last_of_each_key(window.first_seq)
+        replaced = window.keep_last_of_each_key()
         with self._account.ledger.transaction(keep=not self._dry_run):
             planner = Planner(self.sync, self._around.config, self._account, window, memory)
             plan = planner.plan(first_of_run=not self._has_planned)
@@ -178,8 +177,9 @@ class Pipeline:
                 ).confirm_upload()
             status = "ready" if outcome else "not waited for"
             self.tally.upload = {"list": sync.list_name, "rows": rows, "status": status}
-            if outcome and outcome.get("error_path"):
-                self._outbox.reject_subjects(staged, upload.errors(Path(folder)))
+            errors = upload.errors(Path(folder)) if outcome and outcome.get("error_path") else ()
+            with self._account.ledger.transaction():
+                self._outbox.settle_upload(staged, self._window.first_seq, errors)
 
     @contextmanager
     def _contained(self) -> Iterator[None]:

@@ -100,13 +100,13 @@ class Planner:
         """Whoever the first run fails to record would look new to the next."""
         window, settings = self._window, self._sync.settings
         # A tap that has run before sends only an increment, which looks like any other end of input.
-        resumes = (
-            self._memory.restarted
-            and window.stream.evidence.incremental
-            and "max_age_minutes" not in settings
+        resumes = self._memory.restarted and window.stream.evidence.incremental
+        problem = (
+            window.unproven(trusted=settings["trust_end_of_input"] and not resumes)
+            or window.missing_keys()
+            or window.too_many_bad_rows(self._config, keyless_only=True)
         )
-        problem = window.unproven(trusted=settings["trust_end_of_input"] and not resumes)
-        if problem := problem or window.too_many_bad_rows(self._config, keyless_only=True):
+        if problem:
             self._plan.tripped = Tripped(
                 f"The first run is not finished, so nothing will be sent yet: {problem}"
             )

@@ -72,7 +72,10 @@ class Removals:
     def _guard_mirror(self, gone: Gone, plan: Plan) -> None:
         window, is_list = self._window, self._sync.kind is Kind.LIST
         if gone.lines or is_list:
-            problem = self._unproven or window.too_many_bad_rows(self._config) or self._too_many(gone)
+            unsure = window.missing_keys() if self._sync.kind is Kind.ONCE else None
+            problem = (
+                self._unproven or unsure or window.too_many_bad_rows(self._config) or self._too_many(gone)
+            )
         else:
             problem = window.cut_off()
         if problem:

@@ -11,7 +11,7 @@ from target_airship.engine.spool import Source
 from target_airship.input.layout import Layout
 from target_airship.input.objects import Record
 from target_airship.ledger.tables import KEYLESS, Verdict
-from target_airship.rows.errors import BadRow, BadValue, Deleted, Ignored, Skip
+from target_airship.rows.errors import BadRow, BadValue, Deleted, DeletedElsewhere, Ignored, Skip
 from target_airship.rows.identifiers import digest
 from target_airship.rows.screen import screen
 from target_airship.rows.values import to_json
@@ -19,7 +19,12 @@ from target_airship.syncs.base import Kind, Sync
 
 Lines = list[tuple[Any, ...]]
 
-_VERDICTS: dict[type, Verdict] = {Skip: Verdict.SKIP, Deleted: Verdict.DELETE, Ignored: Verdict.IGNORE}
+_VERDICTS: dict[type, Verdict] = {
+    Skip: Verdict.SKIP,
+    Deleted: Verdict.DELETE,
+    DeletedElsewhere: Verdict.DELETE,
+    Ignored: Verdict.IGNORE,
+}
 
 
 class Translation(NamedTuple):
@@ -61,7 +66,7 @@ class Translator:
                 for item, body, due_at, owner in lines:
                     sendable.append((seq, key, subject, item, body, due_at, owner))
             except (BadRow, Skip) as why:
-                deleted += type(why) is Deleted
+                deleted += isinstance(why, Deleted)
                 if line := self._unsendable(seq, record, why):
                     others.append(line)
                 else:
@@ -88,7 +93,8 @@ class Translator:
         except BadValue as error:
             raise error.in_column(self._column) from None
         if self._sync.settings["skip_anonymous"]:
-            raise Ignored("no identifier")
+            # A message's key is noted all the same: gaining an identifier does not make its row new.
+            raise (Skip if self._sync.is_message else Ignored)("no identifier")
         raise BadRow(f"Column `{self._column}` is empty. To pass over such rows, set `skip_anonymous: true`.")
 
     def _what_is_known(self, seq: int, record: Record) -> tuple[str | None, str | None]:
@@ -107,8 +113,10 @@ class Translator:
             return None
         subject, key = self._what_is_known(seq, record)
         # Rows with one identifier need not be one row, so `where` comes first. But it does cancel a retry.
-        if verdict is Verdict.IGNORE and self.key.is_natural and key not in self._waiting:
-            return None
+        if isinstance(why, Ignored | DeletedElsewhere) and self.key.is_natural:
+            if key not in self._waiting:
+                return None
+            verdict = Verdict.IGNORE
         if verdict is Verdict.DELETE and (key is None or not record.keys() >= set(self.key.columns)):
             key, verdict = None, Verdict.REJECT
             why = BadRow(f"The row is deleted, but lacks part of its key ({listed(self.key.columns)}).")

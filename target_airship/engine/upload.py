@@ -104,9 +104,7 @@ class Upload:
         """Pages of (identifier, Airship's reason)."""
         path = folder / "errors.csv"
         self._client.download_csv(f"{self._sync.path}/{self._name}/errors", path)
-        with path.open(encoding="utf-8-sig", errors="replace", newline="") as file:
-            errors = ((cells[0], cells[-1]) for cells in csv.reader(file) if cells)
-            yield from iter(lambda: list(islice(errors, _ERRORS_AT_A_TIME)), [])
+        return _read_errors(path)
 
     def _create(self, save_notes: Callable[[], None]) -> None:
         # A list can be unlisted until its first upload. After a crash, only this note says whose it is.
@@ -148,6 +146,12 @@ class Upload:
             pause = min(pause * 1.5, _LONGEST_POLL_SECONDS)
             yield
         raise Failure(f"The list `{self._name}` {otherwise} after {minutes:g} minutes. Raise `wait_minutes`.")
+
+
+def _read_errors(path: Path) -> Iterator[list[tuple[str, str]]]:
+    with path.open(encoding="utf-8-sig", errors="replace", newline="") as file:
+        errors = ((cells[0], cells[-1]) for cells in csv.reader(file) if cells)
+        yield from iter(lambda: list(islice(errors, _ERRORS_AT_A_TIME)), [])
 
 
 def _progress(described: Described) -> tuple[Any, Any]:

@@ -5,6 +5,8 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
+from msgspec.structs import replace
+
 from airship_plugin.errors import Failure
 from target_airship.engine import guards
 from target_airship.engine.shortcut import Shortcut
@@ -59,7 +61,7 @@ class Window:
 
     def add_retries(self, outbox: Outbox, memory: Memory) -> None:
         """Rejected rows go in first, under their old numbers, so that any newer record replaces them."""
-        stream, limit, unfit = Stream("", memory.layout), self._sync.retry_seconds, 0
+        stream, limit, unfit = Stream("", replace(memory.layout, columns=())), self._sync.retry_seconds, 0
         for page in outbox.sources_to_retry(int(time.time()) - limit if limit else 0):
             sources = {seq: Source.of(stored) for seq, stored in page}
             unfit += len(page) - self._retry(sources, stream, memory.key)
@@ -107,6 +109,24 @@ class Window:
 
     def unproven(self, *, trusted: bool) -> str | None:
         return guards.unproven(self.stream.evidence, self._sync, empty=self._is_empty_model, trusted=trusted)
+
+    def missing_keys(self) -> str | None:
+        """Such a row could be any event or message, sent or not."""
+        if (
+            not self.read
+            or self._current().key.is_natural
+            or not (rows := self.staged.rejected(keyless_only=True))
+        ):
+            return None
+        return f"{rows:,} rows have no key. Give them one, or leave them out with `where`."
+
+    def keep_last_of_each_key(self) -> int:
+        """Returns how many records another one replaced."""
+        if self._sync.mode == "stream" and not self._sync.stores_rows:  # Each record counts.
+            return 0
+        yields = bool(self.read and self._shortcut.waiting) and self._current().key.is_natural
+        overruled = self.staged.drop_ignored_beside_others(self.first_seq) if yields else 0
+        return overruled + self.staged.keep_last_of_each_key(self.first_seq)
 
     def too_many_bad_rows(self, config: Mapping[str, Any], *, keyless_only: bool = False) -> str | None:
         if not (rejected := self.staged.rejected(keyless_only=keyless_only)):

@@ -17,6 +17,7 @@ class Evidence:
     torn: bool = False
     claims: set[Decimal | None] = field(default_factory=set)
     """The different values of `_row_count`, or enough of them to show that they differ."""
+    _rows_at_schema: int = 0
 
     def count(self, records: list[Record], column: str | None) -> None:
         self.rows += len(records)
@@ -28,8 +29,13 @@ class Evidence:
             alike = values.count(values[0]) == len(values)
             self.claims.update(map(_claim, values[:1] if alike else values))
 
+    def declare(self, *, incremental: bool) -> None:
+        self.incremental |= incremental
+        self.announced, self.activated, self._rows_at_schema = True, False, self.rows
+
     def activate(self) -> None:
-        self.activated = self.rows > 0  # The SDK's taps activate before their first record.
+        # The SDK's taps send SCHEMA and activate before the first record of each partition.
+        self.activated = self.rows > self._rows_at_schema
 
     @property
     def claims_empty(self) -> bool:

@@ -98,8 +98,8 @@ class Router:
                 self.state = message["value"]
             case "SCHEMA":
                 self._schema(message["stream"], message["schema"], _key_properties(message))
-                self._sources[message["stream"]].evidence.incremental |= bool(
-                    message.get("bookmark_properties")
+                self._sources[message["stream"]].evidence.declare(
+                    incremental=bool(message.get("bookmark_properties"))
                 )
             case "ACTIVATE_VERSION" if message["stream"] in self._sources:
                 self._sources[message["stream"]].evidence.activate()
@@ -111,7 +111,6 @@ class Router:
             raise BadInput(f"The SCHEMA of `{name}` is not a JSON Schema: its `properties` is not an object.")
         source = self._sources.setdefault(name, Stream(name))
         source.declare(Layout.of_schema(schema, key_properties))
-        source.evidence.announced = True
         if not self._mapper:
             self._declare(name, source.layout, source)
             return

@@ -38,6 +38,10 @@ class Diff(Comparison):
         if not self._ledger.scalar(sa.select(sa.exists().where(self._unsent))):
             return
         arrived = sa.exists().where(self._new.key == outbox.c.key)
+        if (
+            self._sync.kind is Kind.LIST
+        ):  # Its rows are not queued, so a retry waits here until it is uploaded.
+            arrived = arrived.where((self._new.seq > outbox.c.seq) | (self._new.verdict != Verdict.SEND))
         waiting = self._unsent & self._from_a_row & (arrived | keyless(outbox.c.key))
         if self._sync.mode == "stream" and not self._once:  # Each record counts, unless it was refused.
             waiting &= outbox.c.state == State.REJECTED
@@ -76,11 +80,13 @@ class Diff(Comparison):
         new, removing = self._new, self._sync.mode == "remove"
         rejected = new.verdict == Verdict.REJECT
         queued = rejected if self._sync.kind is Kind.LIST else new.verdict <= Verdict.REJECT
+        if recording:  # Only what cannot be recorded, or was due before the recording began.
+            queued &= keyless(new.key) | replaced.c.key.is_not(None)
         was_known = sa.exists().where(self._account.my_rows, rows.c.key == new.key)
         change = sa.case((was_known, Change.CHANGED), else_=Change.ADDED)
         self._queue(
             self._table.outerjoin(replaced, replaced.c.key == new.key),
-            self._is_fresh & (keyless(new.key) if recording else queued),  # A keyless row cannot be recorded.
+            self._is_fresh & queued,
             order=[new[name] for name in (*self._sync.delivery_order, "id")],
             line=new,
             item=sa.func.coalesce(new.item, ""),

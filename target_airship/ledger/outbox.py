@@ -1,5 +1,6 @@
 """The changes that Airship has yet to accept, and what became of each attempt."""
 
+import time
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import starmap
@@ -115,8 +116,12 @@ class Outbox:
         chosen = self._ledger.among(outbox.c.id, ids)
         self._ledger.run(outbox.update().where(chosen).values(state=state, reason=_clean(reason)))
 
-    def reject_subjects(self, staged: Staged, pages: Iterable[list[tuple[str, str]]]) -> None:
-        """Record the rows of a list that Airship refused, which it names by identifier."""
+    def settle_upload(self, staged: Staged, first_seq: int, pages: Iterable[list[tuple[str, str]]]) -> None:
+        """A list's retries have gone out. `pages` has the rows that Airship refused, by identifier."""
+        uploaded = sa.exists().where(
+            staged.table.c.key == outbox.c.key, staged.table.c.verdict == Verdict.SEND
+        )
+        self._ledger.run(outbox.delete().where(self._rejected, uploaded))
         self._ledger.empty(refused)
         for page in pages:
             self._ledger.load(
@@ -129,6 +134,7 @@ class Outbox:
             "sync_id": sa.literal(self._account.id),
             "state": sa.literal(State.REJECTED),
             "reason": errors.c.reason,
+            "since": sa.case((new.seq < first_seq, sa.literal(int(time.time()), sa.BigInteger))),
             **{name: new[name] for name in ("key", "subject", "seq")},
         }
         query = sa.select(*line.values()).where(new.subject == errors.c.subject, new.verdict == Verdict.SEND)

@@ -54,6 +54,17 @@ class Staged:
             self._ledger.run(self.table.delete().where(earlier))
         return replaced
 
+    def drop_ignored_beside_others(self, first_seq: int) -> int:
+        staged = self.table.c
+        others = (
+            sa.select(staged.key)
+            .where(staged.verdict != Verdict.IGNORE, staged.seq >= first_seq)
+            .correlate(None)
+        )
+        return self._ledger.run(
+            self.table.delete().where(staged.verdict == Verdict.IGNORE, staged.key.in_(others))
+        )
+
     def drop_before(self, seq: int) -> None:
         self._ledger.run(self.table.delete().where(self.table.c.seq < seq))
 

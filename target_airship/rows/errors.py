@@ -34,6 +34,10 @@ class Deleted(Skip):
     """The row has left the model."""
 
 
+class DeletedElsewhere(Deleted):
+    """And its values do not match `where`, so it may never have been this sync's."""
+
+
 def without_example(reason: str) -> str:
     """The part of a reason that rows with the same fault share."""
     return reason.partition(_EXAMPLE)[0]

@@ -6,7 +6,7 @@ from typing import Any
 from target_airship.input.objects import Record
 from target_airship.rows import dates
 from target_airship.rows.binding import Binding
-from target_airship.rows.errors import BadValue, Deleted, Ignored
+from target_airship.rows.errors import BadValue, Deleted, DeletedElsewhere, Ignored
 from target_airship.rows.identifiers import comparable
 
 _FLAGS = dict.fromkeys(("true", "t", "yes", "y", "1"), True) | dict.fromkeys(
@@ -25,7 +25,11 @@ def screen(binding: Binding, settings: Mapping[str, Any]) -> Callable[[Record], 
     def check(record: Record) -> None:
         for column in flags:  # First, because a deleted row may carry only its key.
             if (value := record.get(column)) and _is_set(value, column):
-                raise Deleted("deleted, with nothing to remove")
+                carried = [
+                    (record[name], wanted) for name, wanted in conditions if record.get(name) is not None
+                ]
+                matches = all(comparable(value) in wanted for value, wanted in carried)
+                raise (Deleted if matches else DeletedElsewhere)("deleted, with nothing to remove")
         for column, wanted in conditions:
             if comparable(record.get(column)) not in wanted:
                 raise Ignored("does not match `where`")

@@ -15,7 +15,7 @@ from target_airship.rows import values
 from target_airship.rows.binding import Binding
 from target_airship.rows.errors import BadRow, BadValue
 
-_URL = re.compile(r"\s*[a-z][a-z0-9+.-]*://(?:\{\{.*?\}\}|\S)*\s*", re.IGNORECASE | re.DOTALL)
+_URL = re.compile(r"\s*[a-z][a-z0-9+.-]*://(?:\{\{.*?\}\}|\S)*+\s*", re.IGNORECASE | re.DOTALL)
 _EMAIL_HEADERS = ("subject", "sender_name", "sender_address", "reply_to")
 _JOINER = "\u2060"  # Invisible, and enough to keep Airship from seeing its own markup.
 _LINK_MARKUP = re.compile(r"(?<=\[)(?=\[)|^(?=\[)|(?<=\[)$")

@@ -46,6 +46,7 @@ def test_syncs_that_need_no_history_start_unasked(target, sync):
             lines(schema(["named_user_id"]), *map(record, users(89)), ACTIVATE, record(users(1, 89)[0])),
             "nothing proves",
         ),
+        (singer(users(90)) + lines(schema(["named_user_id"]), ACTIVATE), "nothing proves"),
         (singer(counted(users(90))) + '{"type": "REC', "ends in the middle of a line"),
         (singer(counted(users(90)), bookmark_properties=["at"]), "the stream is incremental"),
         (lines(schema(["named_user_id"]), ACTIVATE, state()), "no rows arrived"),

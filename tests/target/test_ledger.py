@@ -272,3 +272,22 @@ def test_clear_with_all_takes_whatever_the_sync_has_set(on_both):
     assert "nothing to clear" in on_both.fail({**sync, "mode": "remove", "name": "other"}, users(1)).error
     on_both.run({**sync, "max_removed_percent": 100}, counted([]))
     assert [user.attributes for user in on_both.sandbox.named_users.values()] == [{}, {}]
+
+
+def test_another_deleted_row_of_a_user_does_not_remove_them(on_both):
+    sync = {**VIP, "mode": "upsert", "where": {"plan": "gold"}}
+    on_both.run(sync, users(1, plan="gold"))
+    assert on_both.run(sync, [*users(1, plan="gold"), *users(1, plan="trial", **DELETED)]).requests == []
+    assert on_both.run(sync, users(1, plan="gold", **DELETED)).counts == {"removed": 1}
+
+
+def test_a_remove_sync_drops_its_old_rejections_with_its_old_key(on_both):
+    sync = {**VIP, "mode": "remove"}
+    on_both.fail({**sync, "values": {"group": "nope", "tags": "a"}}, users(1, id=1))
+    assert on_both.run({**sync, "key": ["id"]}, users(1, id=1)).counts == {"removed": 1}
+
+
+def test_a_declared_key_is_not_taken_for_the_natural_one_on_the_same_columns(on_both):
+    on_both.run(TAGS, users(1, tags="a"))
+    declared = singer(users(1, tags="a"), key=["named_user_id", "tags"])
+    assert "key has changed" in on_both.fail(TAGS, declared, allow_first_run=False).error

@@ -223,3 +223,11 @@ def test_failed_uploads_do_not_wear_the_guard_down(on_both):
     for count in (76, 58):
         on_both.run(STATIC, counted(users(count)))
     assert len(rows_of(on_both.sandbox)) == 58
+
+
+def test_a_retry_outlasts_a_failed_upload_without_its_bad_column(on_both):
+    target = on_both
+    target.run(ATTRIBUTES, [*users(20, points=1), *users(1, 20, points="many")])
+    target.fail(ATTRIBUTES, users(20, points=1, junk=1))
+    result = target.run(ATTRIBUTES, users(2, points=1))
+    assert (result.counts, result.sync["newly_rejected"]) == ({"sent": 2, "rejected": 1}, 0)

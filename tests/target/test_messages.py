@@ -400,11 +400,14 @@ def test_a_stream_does_not_forget_its_keys_unasked(target, sandbox):
     assert recipients(sandbox) == {"u0": 1}
 
 
-def test_an_increment_cannot_finish_a_restart_on_trust(target, sandbox):
+@pytest.mark.parametrize(
+    "age", [{}, {"max_age_minutes": 60, "values": {"template_id": TEMPLATE, "occurred": "2999-01-01"}}]
+)
+def test_an_increment_cannot_finish_a_restart_on_trust(target, sandbox, age):
     def incremental(rows):
         return singer([{**row, "id": row["named_user_id"] + "!"} for row in rows], bookmark_properties=["at"])
 
-    sync = {**WELCOME, "trust_end_of_input": True}
+    sync = {**WELCOME, "trust_end_of_input": True, **age}
     target.run(sync, incremental(users(20)))
     rekeyed = {**sync, "key": ["id"]}
     assert "--full-refresh" in target.fail(rekeyed, incremental(users(1, 20))).error
@@ -417,3 +420,45 @@ def test_a_stream_sends_the_rest_of_a_split_batch_after_a_doubt(target, sandbox)
     sandbox.faults.add(status=500)
     result = target.run({**WELCOME, "mode": "stream"}, singer(users(4), key=["named_user_id"]))
     assert (result.counts, result.states) == ({"in_doubt": 2, "sent": 2}, [STATE])
+
+
+def test_a_first_run_stays_open_while_any_row_lacks_its_key(target, sandbox):
+    sync, rows = {**WELCOME, "key": ["id"]}, [{**row, "id": at} for at, row in enumerate(users(20))]
+    assert "1 rows have no key" in target.fail(sync, counted([{**rows[0], "id": None}, *rows[1:]])).error
+    target.run(sync, counted(rows))
+    assert sandbox.pushes == []
+
+
+@pytest.mark.parametrize("lost", ["id", "named_user_id"])
+def test_a_row_that_loses_its_key_or_user_for_a_run_does_not_fire_again(on_both, lost):
+    sync = {**SEND, "mode": "mirror", "key": ["id"], "skip_anonymous": True}
+    rows = [{**row, "id": at} for at, row in enumerate(users(20))]
+    on_both.run(sync, counted(rows))
+    on_both.attempt(sync, counted([{**rows[0], lost: None}, *rows[1:]]))
+    assert on_both.run(sync, counted(rows)).requests == []
+
+
+def test_a_waiting_push_is_not_cancelled_by_another_row_of_its_user(on_both):
+    sync, rows = (
+        {**SEND, "where": {"status": "shipped"}},
+        [*users(1, status="shipped"), *users(1, status="new")],
+    )
+    on_both.sandbox.faults.add(status=429)
+    on_both.fail(sync, rows, max_retries=0)
+    assert on_both.run(sync, rows).counts == {"sent": 1, "skipped": 1}
+
+
+def test_a_changed_where_still_sends_what_was_due(on_both):
+    sync = {**WELCOME, "where": {"plan": "gold"}}
+    on_both.run(sync, counted(users(1, plan="gold")))
+    on_both.sandbox.faults.add(status=429)
+    on_both.fail(sync, counted(users(2, plan="gold")), max_retries=0)
+    on_both.run(WELCOME, counted([*users(2, plan="gold"), *users(1, 2, plan="free")]))
+    assert recipients(on_both.sandbox) == {"u1": 1}
+
+
+def test_text_that_only_starts_with_a_url_is_not_encoded(target, ann):
+    target.run(
+        {**PUSH, "body": "https://example.com/{{ row.id }} for {{ row.name }}!"}, [{"id": 1, "name": "Zoë L"}]
+    )
+    assert ann("ios").body == "https://example.com/1 for Zoë L!"

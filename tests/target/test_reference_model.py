@@ -114,3 +114,47 @@ def test_the_sandbox_ends_as_the_reference_model_does(on_both, sandbox, seed):
         } == reference.memberships
         assert {name: user.attributes["city"] for name, user in people if user.attributes} == reference.cities
         assert Counter(event["body"]["value"] for event in sandbox.custom_events).keys() == reference.fired
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_so_it_does_in_the_modes_that_remove_nothing_by_absence(on_both, sandbox, seed):
+    """`stream` adds tags, `remove` takes them away once, and `update` sets the city of whoever exists."""
+    chance, held, removed, cities, rejected = random.Random(seed), set(), set(), {}, {}
+    known = set(USERS[:3])
+    for name in known:
+        sandbox.audience.add_named_user(name)
+    tags = {"type": "tags", "values": {"group": "crm"}, "where": {"named_user_id": sorted(known)}}
+    by_mode = {
+        "stream": {**tags, "name": "add"},
+        "remove": {**tags, "name": "take"},
+        "update": {"type": "named_users", "name": "cities", "attributes": ["city"]},
+    }
+    for step in range(10):
+        mode = chance.choice(list(by_mode))
+        rows = [
+            {
+                "named_user_id": chance.choice(USERS),
+                "tags": chance.choice(TAGS),
+                "city": chance.choice(["x" * 300, *CITIES]),
+            }
+            for _ in range(chance.randint(1, 6))
+        ]
+        sync = {**by_mode[mode], "mode": mode}
+        sandbox.faults.random(0.3, seed=seed * 100 + step, kinds=("5xx", "reset"))
+        on_both.attempt(sync, rows, max_retries=0, max_rejected_percent=100)
+        sandbox.faults.clear()
+        result = on_both.run(sync, rows, max_rejected_percent=100)
+
+        pairs = {(row["named_user_id"], row["tags"]) for row in rows if row["named_user_id"] in known}
+        if mode == "stream":
+            held |= pairs
+        elif mode == "remove":
+            held, removed = held - (pairs - removed), removed | pairs
+        else:
+            for name, city in {row["named_user_id"]: row["city"] for row in rows}.items():
+                rejected[name] = bool(city) and (name not in known or city not in CITIES)
+                cities |= {name: city} if city and not rejected[name] else {}
+            assert result.sync["rejected"] == sum(rejected.values())
+        people = sandbox.named_users.items()
+        assert {(name, tag) for name, user in people for tag in user.tags.get("crm", ())} == held
+        assert {name: user.attributes["city"] for name, user in people if user.attributes} == cities

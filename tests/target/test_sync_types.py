@@ -70,7 +70,33 @@ def test_stream_mode(target, kind):
     assert target.run(sync, EVERYONE, allow_first_run=False).counts == {"sent": 2}
 
 
-def test_a_token_that_expires_in_mid_run_is_renewed(target, sandbox):
+@pytest.mark.parametrize("way", ["client_secret", "private_key"])
+@pytest.mark.parametrize("kind", TYPES)
+def test_every_type_outlives_its_token(target, sandbox, kind, way):
+    target.credentials = WAYS[way](sandbox.credentials)
+    sandbox.faults.add(when="after", hook=lambda _: sandbox.clock.advance(400))
+    sandbox.credentials.token_lifetime = 300
+    sync = {"type": kind, **MINIMAL[kind]} | ({"list": "shared"} if kind.endswith("_list") else {})
+    result = target.run([sync, {**sync, "name": "after"}], EVERYONE, concurrency=1)
+    assert [each["sent"] for each in result.report["syncs"]] == [2, 2]
+    assert [request.status for request in result.requests].count(401) == 1
+
+
+@pytest.mark.parametrize("kind", TYPES)
+def test_a_dry_run_counts_as_the_real_run_does_with_retries_and_leftovers(target, sandbox, kind):
+    target.use_oauth()
+    sync = {"type": kind, **MINIMAL[kind]}
+    bad = {**EVERYONE[0], "named_user_id": None, "channel_id": None, "email_address": None}
+    sandbox.faults.add(status=429, times=None)
+    target.fail(sync, counted([EVERYONE[0], bad]), max_retries=0, max_rejected_percent=100)
+    sandbox.faults.clear()
+    model = counted([*(EVERYONE if kind == "static_list" else EVERYONE[1:]), bad])
+    dry, real = (target.run(sync, model, dry_run=dry_run, **ANY_REJECTS) for dry_run in (True, False))
+    assert (dry.counts, dry.requests) == (real.counts, [])
+    assert (real.counts["rejected"], real.counts["sent"]) == (1, 1 if kind == "attribute_list" else 2)
+
+
+def test_threads_share_one_renewal_of_a_token(target, sandbox):
     target.use_oauth()
     sandbox.faults.add(skip=20, hook=lambda _: sandbox.clock.advance(4000))
     assert target.run({**USERS, "attributes": "all"}, users(80, city="Oslo"), concurrency=8).counts == {
