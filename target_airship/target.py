@@ -90,9 +90,8 @@ class TargetAirship(AirshipPlugin, Target):
             commands.status(self.settings)
 
     def _sync(self, file: IO[str] | None) -> Counter[str]:
-        from target_airship.session import (
-            Session,
-        )  # SQLAlchemy is slow to import, and --about has no use for it.
+        # Here, because SQLAlchemy is slow to import and --about has no use for it.
+        from target_airship.session import Session
 
         maps = self.config.get("stream_maps") or self.config.get("flattening_enabled")
         return Session(self.settings, self.mapper if maps else None, self.stop).sync(file or sys.stdin)
