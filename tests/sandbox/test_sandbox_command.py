@@ -51,7 +51,7 @@ def test_another_process_can_add_events_and_faults_and_reset(sandbox, client):
 
 def test_a_missing_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "aiohttp", None)
-    with pytest.raises(SystemExit, match=r"airship-singer\[sandbox\]"):
+    with pytest.raises(SystemExit, match="needs the `sandbox` extra"):
         cli.main(["serve"])
 
 

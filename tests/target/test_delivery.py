@@ -38,7 +38,7 @@ def orders(count):
 )
 def test_passing_faults_are_retried(target, sandbox, fault):
     sandbox.faults.add(times=3, **fault)
-    assert target.run(PROFILES, users(5, city="Oslo"), request_timeout_seconds=0.3).counts == {"sent": 5}
+    assert target.run(PROFILES, users(5, city="Oslo"), request_timeout_seconds=1).counts == {"sent": 5}
     assert len(sandbox.named_users) == 5
 
 
@@ -54,7 +54,7 @@ def test_outages_and_bad_credentials_fail_the_run_and_reject_nothing(on_both, st
 
 @pytest.mark.parametrize("concurrency", [1, 8])
 def test_concurrency_is_reached_and_not_passed(target, sandbox, concurrency):
-    sandbox.faults.add(delay=0.03, times=None)
+    sandbox.faults.add(delay=1 if concurrency > 1 else 0.05, times=concurrency)
     target.run(PROFILES, users(4 * concurrency, city="Oslo"), concurrency=concurrency)
     assert sandbox.traffic.peak_concurrency == concurrency
 

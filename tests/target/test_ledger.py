@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from tests.target.harness import STATE, counted, lines, record, schema, singer, state, users
+from tests.target.harness import STATE, counted, lines, record, schema, singer, state, users, wait_until
 
 PROFILES = {"type": "named_users", "attributes": ["first_name"]}
 VIP = {"type": "tags", "mode": "mirror", "values": {"group": "loyalty", "tags": ["vip"]}}
@@ -255,8 +255,8 @@ def test_two_runs_of_one_sync_cannot_hold_the_ledger(on_both):
     on_both.run({**streaming, "name": "other"}, users(1, first_name="Bob"))
     first.kill()
     first.wait()
-    time.sleep(0.1)  # PostgreSQL has to notice that the connection is gone.
-    on_both.run(streaming, users(1, first_name="Cy"))
+    # PostgreSQL frees the lock a moment later.
+    wait_until(lambda: not on_both.attempt(streaming, users(1, first_name="Cy")).error)
 
 
 def test_a_deleted_row_that_lacks_part_of_its_key_is_rejected(on_both):

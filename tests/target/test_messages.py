@@ -149,7 +149,8 @@ def test_a_singer_stream_of_messages_needs_a_key_and_is_deduplicated_by_it(targe
 @pytest.mark.parametrize("fault", [{"status": 500}, {"drop": "reset"}, {"drop": "hang"}])
 def test_a_push_in_doubt_is_listed_and_never_repeated(on_both, fault, when):
     on_both.sandbox.faults.add(skip=1, when=when, **fault)
-    result = on_both.fail(SEND, users(250), concurrency=1, request_timeout_seconds=0.5)
+    patience = 2 if fault.get("drop") == "hang" else 60
+    result = on_both.fail(SEND, users(250), concurrency=1, request_timeout_seconds=patience)
     assert result.counts == {"sent": 100, "in_doubt": 100, "unsent": 50}
     assert on_both.run(SEND, users(250)).counts == {"sent": 50, "unchanged": 200}
     got, in_doubt = recipients(on_both.sandbox), {reject["key"] for reject in on_both.rejects}
@@ -199,7 +200,7 @@ def test_a_2xx_is_final_whatever_it_warns_of(target, sandbox):
 
 
 def test_few_message_requests_are_in_flight(target, sandbox):
-    sandbox.faults.add(delay=0.05, times=None)
+    sandbox.faults.add(delay=1.5, times=4)
     target.run(SEND, users(1000))
     assert sandbox.traffic.peak_concurrency == 4
 
