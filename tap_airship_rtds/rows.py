@@ -1,5 +1,6 @@
 """An event → a row. This is the one definition of a row, whichever way it is then written."""
 
+from datetime import UTC, datetime
 from importlib.resources import files
 from typing import TYPE_CHECKING, Any
 
@@ -32,8 +33,8 @@ def flatten(event: Event, line: bytes) -> Row:
         f"{event.id}",
         event.type,
         None if event.offset is None else f"{event.offset}",
-        event.occurred,
-        event.processed,
+        event.occurred and _in_utc(event.occurred),
+        event.processed and _in_utc(event.processed),
         # Identity
         user.named_user_id or device.named_user_id,
         user.contact_id,
@@ -59,13 +60,13 @@ def flatten(event: Event, line: bytes) -> Row:
         trigger.group_id,
         None if trigger.variant_id is None else f"{trigger.variant_id}",
         (trigger.campaigns or _NO_CAMPAIGNS).categories,
-        trigger.time,
+        trigger.time and _in_utc(trigger.time),
         # body_last_delivered_*
         last.push_id,
         last.group_id,
         None if last.variant_id is None else f"{last.variant_id}",
         (last.campaigns or _NO_CAMPAIGNS).categories,
-        last.time,
+        last.time and _in_utc(last.time),
         # The rest of the body
         body.session_id,
         body.name,
@@ -83,8 +84,8 @@ def flatten(event: Event, line: bytes) -> Row:
         body.button_description,
         body.button_group,
         body.duration,
-        body.time_sent,
-        body.time_expired,
+        body.time_sent and _in_utc(body.time_sent),
+        body.time_expired and _in_utc(body.time_expired),
         body.resource,
         body.payload,
         body.trimmed,
@@ -92,3 +93,11 @@ def flatten(event: Event, line: bytes) -> Row:
         body.identifiers,
         Raw(line),
     )
+
+
+def _in_utc(time: datetime) -> datetime | None:
+    """PostgreSQL refuses zones that JSON allows, such as +20:00."""
+    try:
+        return time if time.tzinfo is UTC else time.astimezone(UTC)
+    except OverflowError:
+        return None

@@ -85,6 +85,8 @@ def test_awkward_events_load(sandbox, postgres, tmp_path):
     sandbox.events.add(id="unknown type", type="TELEPATHY", body={"name": "new"})
     sandbox.events.add(id="exact", body={"value": value})
     sandbox.events.add(id="impossible time", occurred="2026-02-30T25:00:00Z")
+    sandbox.events.add(id="far zone", occurred="2026-02-02T20:00:00+20:00")
+    sandbox.events.add(id="before time", body={"time_sent": "0001-01-01T00:00:00+20:00"})
     sandbox.events.add(id="past bigint", body={"duration": 2**70})
     sandbox.events.add(id="odd categories", body={"push_id": "p", "campaigns": {"categories": ["a\0", 1]}})
     sandbox.events.add_raw('{"id":"nan","type":"CUSTOM","offset":"$OFFSET","body":{"value":NaN}}')
@@ -94,7 +96,9 @@ def test_awkward_events_load(sandbox, postgres, tmp_path):
     def column(expression, id_):
         return postgres.execute(f"select {expression} from airship.events where id = %s", [id_])[0]
 
-    assert len(loaded(postgres)) == 10
+    assert len(loaded(postgres)) == 12
+    assert column("left(occurred::text, 19)", "far zone") == ("2026-02-02 00:00:00",)
+    assert column("body_time_sent", "before time") == (None,)
     assert column("body_name, body_properties", "nul") == ("a\ufffdb", {"k\ufffd": "\ufffd"})
     assert column("body_name, raw #>> '{body,name}'", "half an emoji") == ("half \ufffd", "half \ufffd")
     assert column("body_name, body_value, raw #> '{body,name}'", "wrong type") == (None, None, ["a list"])
