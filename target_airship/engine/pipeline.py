@@ -27,6 +27,7 @@ from target_airship.input.stream import Stream
 from target_airship.ledger.account import Account, Memory
 from target_airship.ledger.outbox import Outbox
 from target_airship.ledger.tables import State
+from target_airship.ledger.uploaded import Uploaded
 from target_airship.reporting.files import JsonLines
 from target_airship.reporting.tally import STOPPED, Tally
 from target_airship.syncs.base import Action, RowSync, Sync
@@ -178,8 +179,10 @@ class Pipeline:
             status = "ready" if outcome else "not waited for"
             self.tally.upload = {"list": sync.list_name, "rows": rows, "status": status}
             errors = upload.errors(Path(folder)) if outcome and outcome.get("error_path") else ()
+            uploaded = Uploaded(self._account, staged, sync)
             with self._account.ledger.transaction():
-                self._outbox.settle_upload(staged, self._window.first_seq, errors)
+                uploaded.drop_retries()
+                uploaded.reject(errors, self._window.first_seq)
 
     @contextmanager
     def _contained(self) -> Iterator[None]:

@@ -24,7 +24,9 @@ class Shortcut:
         # A mirror needs every row, to know which are absent.
         if sync.kind is Kind.ONCE and sync.mode == "upsert" and memory.family == "model":
             waiting = account.waiting_keys(_MOST_WAITING)
-            self._signature, self.waiting = memory.key if len(waiting) < _MOST_WAITING else None, set(waiting)
+            self.waiting = set(waiting)
+            if len(waiting) < _MOST_WAITING:  # Else a key that waits could be taken for one that has fired.
+                self._signature = memory.key
 
     def unfired(self, numbered: Numbered, key: Key) -> Numbered:
         if key.is_natural or key.signature != self._signature:

@@ -61,9 +61,7 @@ class Upload:
         self._wait_until_idle(found)
 
     def send(self, file: Path) -> None:
-        for _ in self._polls(
-            self._minutes or _EARLIER_UPLOAD_MINUTES, "was still busy with an earlier upload"
-        ):
+        for _ in self._polls_while_busy():
             if self._minutes and self._before:  # Else our upload could end in the same second as the last.
                 self._client.pace.sleep(self._looked_at + TIMESTAMP_RESOLUTION_SECONDS - time.monotonic())
             try:
@@ -130,13 +128,14 @@ class Upload:
         notes["created"] = self._name
 
     def _wait_until_idle(self, found: Described | None) -> None:
-        for _ in self._polls(
-            self._minutes or _EARLIER_UPLOAD_MINUTES, "was still busy with an earlier upload"
-        ):
+        for _ in self._polls_while_busy():
             self._before, found = found or self._sync.describe(self._client) or {}, None
             self._looked_at = time.monotonic()
             if self._before.get("status") != "processing":
                 return
+
+    def _polls_while_busy(self) -> Iterator[None]:
+        return self._polls(self._minutes or _EARLIER_UPLOAD_MINUTES, "was still busy with an earlier upload")
 
     def _polls(self, minutes: float, otherwise: str) -> Iterator[None]:
         deadline, pause = time.monotonic() + minutes * 60, FIRST_POLL_SECONDS

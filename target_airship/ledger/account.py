@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from airship_plugin.errors import Failure
 from target_airship.input.layout import Layout
 from target_airship.ledger.database import Database
-from target_airship.ledger.tables import keyless, outbox, rows, syncs
+from target_airship.ledger.tables import State, keyless, outbox, rows, syncs
 from target_airship.rows.values import to_json
 from target_airship.syncs.base import Action
 
@@ -46,6 +46,7 @@ class Account:
         self.id = int.from_bytes(blake2b(to_json([app_key, name]).encode(), digest_size=6).digest()) >> 1
         self.my_rows = rows.c.sync_id == self.id
         self.my_outbox = outbox.c.sync_id == self.id
+        self.my_unsent = self.my_outbox & outbox.c.state.in_([State.DUE, State.REJECTED])
 
     def lock(self) -> None:
         if not self.ledger.try_lock(self.id):

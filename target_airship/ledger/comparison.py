@@ -24,7 +24,7 @@ class Comparison:
         subject = new.key if self._once else new.subject
         self._same_line = (rows.c.key == new.key) & (rows.c.subject == subject) & (rows.c.item == new.item)
         self._from_a_row = sa.true() if sync.mode == "remove" else outbox.c.action != Action.REMOVE
-        self._unsent = account.my_outbox & outbox.c.state.in_([State.DUE, State.REJECTED])
+        self._unsent = account.my_unsent
 
     def _queue(
         self,

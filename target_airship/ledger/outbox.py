@@ -1,8 +1,7 @@
 """The changes that Airship has yet to accept, and what became of each attempt."""
 
-import time
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import starmap
 from typing import Any, NamedTuple
 
@@ -12,7 +11,7 @@ import sqlalchemy as sa
 from airship_client.secrets import redact
 from target_airship.ledger.account import Account
 from target_airship.ledger.staged import Staged
-from target_airship.ledger.tables import Change, State, Verdict, keyless, outbox, refused, repeated, retries
+from target_airship.ledger.tables import Change, State, keyless, outbox, repeated, retries
 from target_airship.syncs.base import DAY, Action, Entry
 
 KEEP_IN_DOUBT_SECONDS = 30 * DAY
@@ -84,8 +83,7 @@ class Outbox:
         return from_input, from_input + self._ledger.run(outbox.delete().where(late))
 
     def drop_unsent(self, actions: Sequence[Action]) -> None:
-        unsent = outbox.c.state.in_([State.DUE, State.REJECTED])
-        self._ledger.run(outbox.delete().where(self._mine, unsent, outbox.c.action.in_(actions)))
+        self._ledger.run(outbox.delete().where(self._account.my_unsent, outbox.c.action.in_(actions)))
 
     def count_due(self, action: Action) -> int:
         return self._ledger.count(outbox, self._due, outbox.c.action == action)
@@ -114,31 +112,7 @@ class Outbox:
 
     def set_state(self, ids: list[int], state: State, reason: str | None = None) -> None:
         chosen = self._ledger.among(outbox.c.id, ids)
-        self._ledger.run(outbox.update().where(chosen).values(state=state, reason=_clean(reason)))
-
-    def settle_upload(self, staged: Staged, first_seq: int, pages: Iterable[list[tuple[str, str]]]) -> None:
-        """A list's retries have gone out. `pages` has the rows that Airship refused, by identifier."""
-        uploaded = sa.exists().where(
-            staged.table.c.key == outbox.c.key, staged.table.c.verdict == Verdict.SEND
-        )
-        self._ledger.run(outbox.delete().where(self._rejected, uploaded))
-        self._ledger.empty(refused)
-        for page in pages:
-            self._ledger.load(
-                refused, ("subject", "reason"), [(_clean(who), _clean(why)) for who, why in page]
-            )
-        reasons = sa.select(refused.c.subject, sa.func.min(refused.c.reason).label("reason"))
-        errors, new = reasons.group_by(refused.c.subject).subquery(), staged.table.c
-        constants = {"item": "", "owner": "", "due_at": 0, "action": Action.NONE, "change": Change.ADDED}
-        line: dict[str, Any] = {name: sa.literal(value) for name, value in constants.items()} | {
-            "sync_id": sa.literal(self._account.id),
-            "state": sa.literal(State.REJECTED),
-            "reason": errors.c.reason,
-            "since": sa.case((new.seq < first_seq, sa.literal(int(time.time()), sa.BigInteger))),
-            **{name: new[name] for name in ("key", "subject", "seq")},
-        }
-        query = sa.select(*line.values()).where(new.subject == errors.c.subject, new.verdict == Verdict.SEND)
-        self._ledger.run(outbox.insert().from_select(list(line), query))
+        self._ledger.run(outbox.update().where(chosen).values(state=state, reason=fit_to_store(reason)))
 
     def drop_overtaken(self, staged: Staged) -> None:
         """In a stream, a rejected record is replaced by a later one for its key in the same window."""
@@ -191,6 +165,6 @@ class Outbox:
         )
 
 
-def _clean(text: str | None) -> str | None:
+def fit_to_store(text: str | None) -> str | None:
     """Airship's words may repeat our credentials, and PostgreSQL cannot store a NUL."""
     return text and redact(text).replace("\0", "\ufffd")
