@@ -5,7 +5,8 @@ from contextlib import ExitStack
 import pytest
 
 from airship_client import pace
-from tests.tap.harness import Runner, wait_until
+from tests.support.waiting import wait_until
+from tests.tap.harness import Runner
 
 
 @pytest.fixture(autouse=True)

@@ -6,8 +6,6 @@ import logging
 import os
 import subprocess
 import sys
-import time
-from collections.abc import Callable
 from contextlib import ExitStack, redirect_stdout
 from dataclasses import dataclass
 from decimal import Decimal
@@ -32,13 +30,6 @@ def loads(text: str | bytes):
 
 def ids(events) -> list[str]:
     return [event["id"] for event in events]
-
-
-def wait_until(condition: Callable[[], object]) -> None:
-    deadline = time.monotonic() + 30
-    while not condition():
-        assert time.monotonic() < deadline, "gave up waiting"
-        time.sleep(0.005)
 
 
 @dataclass

@@ -11,7 +11,8 @@ import pytest
 
 from airship_client.transport import Transport
 from tap_airship_rtds import connection, lines, reconnect
-from tests.tap.harness import ids, wait_until
+from tests.support.waiting import wait_until
+from tests.tap.harness import ids
 
 
 @pytest.fixture

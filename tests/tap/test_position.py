@@ -8,7 +8,8 @@ from pathlib import Path
 import pytest
 
 from tap_airship_rtds import reader, run
-from tests.tap.harness import DAY, ids, wait_until
+from tests.support.waiting import wait_until
+from tests.tap.harness import DAY, ids
 
 FIRST_FORMAT = Path(__file__).with_name("state-0.1.json")
 

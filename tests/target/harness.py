@@ -7,7 +7,6 @@ import logging
 import signal
 import subprocess
 import sys
-import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -62,13 +61,6 @@ def state(value=STATE):
 def singer(rows, key=(), stream="rows", columns=None, **others):
     columns = columns or list(dict.fromkeys(column for row in rows for column in row))
     return lines(schema(columns, key, stream, **others), *(record(row, stream) for row in rows), state())
-
-
-def wait_until(condition, seconds=30):
-    deadline = time.monotonic() + seconds
-    while not condition():
-        assert time.monotonic() < deadline, "The condition never came true."
-        time.sleep(0.01)
 
 
 @dataclass

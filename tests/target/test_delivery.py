@@ -8,18 +8,8 @@ from decimal import Decimal
 import pytest
 
 from target_airship import run
-from tests.target.harness import (
-    STATE,
-    channel_id,
-    counted,
-    lines,
-    record,
-    schema,
-    singer,
-    state,
-    users,
-    wait_until,
-)
+from tests.support.waiting import wait_until
+from tests.target.harness import STATE, channel_id, counted, lines, record, schema, singer, state, users
 
 PROFILES = {"type": "named_users", "attributes": "all"}
 STREAM = {**PROFILES, "mode": "stream"}

@@ -4,7 +4,8 @@ import time
 
 import pytest
 
-from tests.target.harness import STATE, counted, lines, record, schema, singer, state, users, wait_until
+from tests.support.waiting import wait_until
+from tests.target.harness import STATE, counted, lines, record, schema, singer, state, users
 
 PROFILES = {"type": "named_users", "attributes": ["first_name"]}
 VIP = {"type": "tags", "mode": "mirror", "values": {"group": "loyalty", "tags": ["vip"]}}

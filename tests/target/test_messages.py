@@ -10,18 +10,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.target.harness import (
-    COMMAND,
-    SEGMENT,
-    STATE,
-    TEMPLATE,
-    counted,
-    lines,
-    singer,
-    state,
-    users,
-    wait_until,
-)
+from tests.support.waiting import wait_until
+from tests.target.harness import COMMAND, SEGMENT, STATE, TEMPLATE, counted, lines, singer, state, users
 
 WELCOME = {"type": "templated_push", "values": {"template_id": TEMPLATE}}
 SEND = {**WELCOME, "initial": "send"}
