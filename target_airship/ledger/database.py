@@ -1,6 +1,7 @@
 """One connection to the ledger, and the few things that SQLite and PostgreSQL do differently."""
 
 import sqlite3
+import time
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
@@ -13,6 +14,8 @@ import sqlalchemy as sa
 from sqlalchemy.exc import SQLAlchemyError
 
 from airship_plugin.errors import Failure
+
+LOCK_WAIT_SECONDS = 10.0
 
 _BUSY_SECONDS = 900  # Another sync's plan for millions of rows can hold SQLite's one write lock for a while.
 _ROWS_AT_A_TIME = 10_000
@@ -252,7 +255,16 @@ class SQLite(Database):
 
 
 class PostgreSQL(Database):
-    _SETUP = ("SET temp_buffers = '128MB'", "SET work_mem = '64MB'", "SET jit = off")
+    _SETUP = (
+        "SET temp_buffers = '128MB'",
+        "SET work_mem = '64MB'",
+        "SET jit = off",
+        # The server keeps the locks of a machine that has vanished until it gives up on it: by default, hours.
+        "SET tcp_keepalives_idle = 60",
+        "SET tcp_keepalives_interval = 10",
+        "SET tcp_keepalives_count = 12",
+        "SET tcp_user_timeout = '180s'",
+    )
     _BEGIN_WRITING = "BEGIN"
     _EMPTY = "TRUNCATE"  # Nothing vacuums temporary tables.
 
@@ -264,9 +276,14 @@ class PostgreSQL(Database):
             "keepalives_idle": 30,
             "keepalives_interval": 10,
             "keepalives_count": 6,
+            "tcp_user_timeout": 90_000,
         }
         arguments = {option: value for option, value in patience.items() if option not in url.query}
         super().__init__(url.set(drivername="postgresql+psycopg"), name, prepare_threshold=None, **arguments)
+        # Or a killed run's last statement would run to its end. Not every server has the setting.
+        with suppress(LedgerError):
+            self.sql("SET client_connection_check_interval = '1s'")
+        self._wait_for_locks_until = time.monotonic() + LOCK_WAIT_SECONDS
 
     def upsert(self, table: sa.Table) -> Any:
         from sqlalchemy.dialects.postgresql import insert
@@ -294,7 +311,11 @@ class PostgreSQL(Database):
         )
 
     def try_lock(self, sync_id: int) -> bool:
-        return bool(self.scalar(sa.select(sa.func.pg_try_advisory_lock(sa.cast(sync_id, sa.BigInteger)))))
+        # A run that has just ended still holds its locks, until the server has noticed and cleaned up.
+        attempt = sa.select(sa.func.pg_try_advisory_lock(sa.cast(sync_id, sa.BigInteger)))
+        while not (taken := bool(self.scalar(attempt))) and time.monotonic() < self._wait_for_locks_until:
+            time.sleep(0.05)
+        return taken
 
     @contextmanager
     def founding(self) -> Iterator[None]:

@@ -204,7 +204,7 @@ def test_after_kill_9_the_next_run_reaches_the_model_even_if_it_changed_back(on_
     assert process.communicate(singer(counted(users(20, 2, city="Rome"))))[0] == ""
     assert process.returncode == -signal.SIGKILL
 
-    wait_until(lambda: not on_both.attempt(syncs, model).error)  # PostgreSQL frees the lock a moment later.
+    on_both.run(syncs, model)
     assert on_both.tagged("vip") == {row["named_user_id"] for row in model}
     assert {user.attributes.get("city") for user in on_both.sandbox.named_users.values()} - {None} == {"Oslo"}
 

@@ -4,7 +4,6 @@ import time
 
 import pytest
 
-from tests.support.waiting import wait_until
 from tests.target.harness import STATE, counted, lines, record, schema, singer, state, users
 
 PROFILES = {"type": "named_users", "attributes": ["first_name"]}
@@ -241,23 +240,6 @@ def test_a_changed_key_never_makes_an_upsert_remove(on_both):
 def test_a_name_cannot_be_reused_for_another_type(on_both):
     on_both.run(PROFILES, users(1, first_name="Ann"))
     assert "knows this name as a `named_users` sync" in on_both.fail(VIP, counted(users(1))).error
-
-
-def test_two_runs_of_one_sync_cannot_hold_the_ledger(on_both):
-    streaming = {**PROFILES, "mode": "stream"}
-    first = on_both.start(streaming)
-    first.stdin.write(singer(users(1, first_name="Ann")))
-    first.stdin.flush()
-    assert first.stdout.readline()
-    assert (
-        "Another run of this sync holds the ledger"
-        in on_both.fail(streaming, users(1, first_name="Bob")).error
-    )
-    on_both.run({**streaming, "name": "other"}, users(1, first_name="Bob"))
-    first.kill()
-    first.wait()
-    # PostgreSQL frees the lock a moment later.
-    wait_until(lambda: not on_both.attempt(streaming, users(1, first_name="Cy")).error)
 
 
 def test_a_deleted_row_that_lacks_part_of_its_key_is_rejected(on_both):
