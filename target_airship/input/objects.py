@@ -7,9 +7,8 @@ time: it takes NaN and half an emoji, which must not stop a run, and it knows wh
 import codecs
 import json
 import re
-from array import array
 from decimal import Decimal
-from itertools import accumulate
+from itertools import accumulate, chain
 from typing import Any
 
 import msgspec
@@ -25,10 +24,10 @@ MAX_BYTES_BETWEEN_RECORDS = 2 * 1024 * 1024
 _decode_lines = msgspec.json.Decoder(Record, float_hook=Decimal).decode_lines
 _ALL_BUT_OPENERS = bytes(set(range(256)) - set(b"{[\n"))
 _OPENERS_ALIKE = bytes.maketrans(b"[", b"{")
-_LONG_LINE_BYTES = 512 * 1024
-_STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?')
-_ALL_BUT_BRACKETS = bytes(set(range(256)) - set(b"{[]}"))
-_BRACKETS_AS_STEPS = bytes.maketrans(b"{[]}", b"\x01\x01\xff\xff")
+_LONG_RECORD_BYTES = 512 * 1024
+_UP_TO_BRACKETS = re.compile(rb'(?:[^"{[\]}]++|"(?:[^"\\\n]++|\\.)*+"?)*+([{[\]}]*+)')
+_NEXT_RECORD = re.compile(rb"\}\r?\n\{")
+_STEPS = dict(zip(b"{[]}", (1, 1, -1, -1), strict=True))
 _SPACE = re.compile(r"[ \t\r\n\ufeff]*")
 _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -79,7 +78,7 @@ class Objects:
         # An unfinished object is parsed again only when it has doubled, which keeps the work linear.
         if block and len(self._pending) < min(2 * self._scanned, MAX_BYTES) and self._scanned > len(block):
             return []
-        if self._scanned > _LONG_LINE_BYTES and _is_open_line(self._pending):
+        if self._scanned > _LONG_RECORD_BYTES and _is_open(self._pending):
             self._keep_unfinished()
             return []
         objects = self._whole_lines()
@@ -184,12 +183,12 @@ class Objects:
         return BadInput(f"Line {line} of {self._source} {what}")
 
 
-def _is_open_line(data: bytearray) -> bool:
-    """Whether it is one line whose first bracket has not closed. Parsing it could take 30 times its size."""
-    if b"\n" in data:
+def _is_open(data: bytearray) -> bool:
+    """Whether it is one record whose first bracket has not closed. Parsing it could take 30 times its size."""
+    if _NEXT_RECORD.search(data):
         return False
-    steps = _STRING.sub(b"", data).translate(_BRACKETS_AS_STEPS, _ALL_BUT_BRACKETS)
-    return 0 not in accumulate(array("b", steps))
+    brackets = chain.from_iterable(match[1] for match in _UP_TO_BRACKETS.finditer(data))
+    return 0 not in accumulate(map(_STEPS.get, brackets))
 
 
 def too_deep(value: object) -> bool:

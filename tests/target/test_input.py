@@ -135,9 +135,27 @@ def test_text_that_is_not_utf_8_is_named(encoding):
         decoded('{"a": "Zoë"}\n'.encode(encoding))
 
 
+def in_blocks(text):
+    return (text[at : at + 65536] for at in range(0, len(text), 65536))
+
+
+@pytest.mark.parametrize("indent", [None, 0, 2])
+def test_long_records_are_read_whatever_their_text_holds(indent):
+    rows = [{"a": ['}]\\"[{', {}, "}\n{"] * 100_000}] * 2
+    text = "\n".join(json.dumps(row, indent=indent) for row in rows)
+    assert decoded(*in_blocks(text.encode())) == rows
+
+
+@pytest.mark.parametrize("mistake", ['"a" "b"]}\n', '"a]}\n{}\n{}\n', '"a"\n{}\n{}\n', '"a,\n"b"\n]}\n'])
+def test_a_mistake_far_into_a_long_record_is_named(mistake):
+    text = '{"a": [\n' + '"many words",\n' * 300_000 + mistake
+    with pytest.raises(BadInput, match=r"Line 30000[23] of the input is not JSON"):
+        decoded(*in_blocks(text.encode()))
+
+
 def test_a_record_may_be_as_large_and_deep_as_the_limits():
     text = b'{"a":"' + b"x" * (MAX_BYTES - 200 - 14) + b'","b":' + b"[" * 99 + b"]" * 99 + b"}\n"
-    assert len(decoded(*(text[at : at + 65536] for at in range(0, len(text), 65536)))) == 1
+    assert len(decoded(*in_blocks(text))) == 1
     with pytest.raises(BadInput, match="more than 20 MiB"):
         decoded(text.replace(b'"a"', b'"' + b"a" * 20 + b'"'))
 
