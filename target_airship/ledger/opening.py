@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -14,7 +13,8 @@ from sqlalchemy.exc import ArgumentError
 from airship_client.secrets import remember
 from airship_plugin.errors import SettingsError
 from target_airship.ledger import tables
-from target_airship.ledger.database import Database, LedgerError, PostgreSQL, SQLite
+from target_airship.ledger.database import Database, LedgerError
+from target_airship.ledger.sqlite import SQLite
 
 _EXAMPLES = (
     "`ledger_url` must look like sqlite:///path/to/ledger.db or postgresql://user:password@host/database."
@@ -27,9 +27,7 @@ def open_ledger(ledger_url: str | None, *, create: bool = True) -> Iterator[Data
     place = _locate(ledger_url)
     name = str(place)
     if create or not isinstance(place, Path) or place.exists():
-        with closing(
-            SQLite(place, create=create) if isinstance(place, Path) else PostgreSQL(place)
-        ) as ledger:
+        with closing(_connect(place, create=create)) as ledger:
             if create or ledger.has(tables.version):
                 yield _prepared(ledger)
                 return
@@ -76,11 +74,19 @@ def _locate(ledger_url: str | None) -> Path | sa.URL:
         raise SettingsError(_EXAMPLES)
     if "@" in (url.host or ""):
         raise SettingsError("`ledger_url` has an @ in its password. Write it as %40.")
-    if not find_spec("psycopg"):
+    return url
+
+
+def _connect(place: Path | sa.URL, *, create: bool) -> Database:
+    if isinstance(place, Path):
+        return SQLite(place, create=create)
+    try:
+        from target_airship.ledger.postgresql import PostgreSQL
+    except ImportError:
         raise SettingsError(
             "A PostgreSQL ledger needs the `postgres` extra. Reinstall with it: pip install '.[postgres]'"
-        )
-    return url
+        ) from None
+    return PostgreSQL(place)
 
 
 def _prepared(ledger: Database) -> Database:

@@ -7,7 +7,7 @@ import threading
 import psycopg
 import pytest
 
-from target_airship.ledger import database
+from target_airship.ledger import postgresql
 from tests.support.waiting import wait_until
 from tests.target.harness import singer, users
 
@@ -36,7 +36,7 @@ def live_run(target):
 def test_two_runs_of_one_sync_cannot_hold_the_ledger(on_both, monkeypatch):
     first = live_run(on_both)
     with monkeypatch.context() as patch:
-        patch.setattr(database, "LOCK_WAIT_SECONDS", 0.2)
+        patch.setattr(postgresql, "LOCK_WAIT_SECONDS", 0.2)
         refused = on_both.fail(STREAM, users(1, first_name="Bob"))
     assert ("Another run of this sync holds the ledger" in refused.error, refused.requests) == (True, [])
     on_both.run({**STREAM, "name": "other"}, users(1, first_name="Bob"))

@@ -153,7 +153,7 @@ def test_after_kill_9_around_a_push_nobody_gets_two(on_both, when):
     on_both.sandbox.faults.add(skip=1, when=when, hook=lambda _: process.kill(), drop="reset")
     process.communicate(singer(users(250)))
     assert process.returncode == -signal.SIGKILL
-    wait_until(lambda: "in doubt" in on_both.fail(SEND, users(250)).error)
+    assert "in doubt" in on_both.fail(SEND, users(250)).error
     assert on_both.run(SEND, users(250)).requests == []
     got, in_doubt = recipients(on_both.sandbox), {reject["key"] for reject in on_both.rejects}
     assert (set(got.values()), len(in_doubt), len(in_doubt | set(got))) == ({1}, 100, 250)
