@@ -46,6 +46,9 @@ def run(
     command: str, arguments: list[str], ends: list[Connection], leash: Connection, conditions: Conditions
 ) -> None:
     gc.freeze()  # Or the first collection would copy every page of the parent.
+    sys.dont_write_bytecode = (
+        True  # On a full disk Python leaves a torn .pyc, which fails every later import.
+    )
     _adopt_standard_streams(ends)
     _impose(conditions, leash)
     pkgutil.resolve_name(COMMANDS[command]).cli(arguments, prog_name=command)
