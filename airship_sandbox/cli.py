@@ -4,7 +4,7 @@ import argparse
 import json
 import signal
 import sys
-import threading
+import time
 from contextlib import closing
 from http.client import HTTPConnection, HTTPException
 from importlib.util import find_spec
@@ -67,14 +67,12 @@ def _serve(options: argparse.Namespace) -> None:
     sandbox = _build(options)
     try:
         with sandbox:
-            stop = threading.Event()
+            signals: list[int] = []  # Not an Event: a handler that interrupted its holder would deadlock.
             for number in (signal.SIGINT, signal.SIGTERM):
-                signal.signal(number, lambda *_: stop.set())
+                signal.signal(number, lambda number, _: signals.append(number))
             _announce(sandbox, as_json=options.json)
-            while not stop.wait(
-                0.2
-            ):  # A signal that lands on the server's thread would not end a plain wait.
-                pass
+            while not signals:
+                time.sleep(0.1)
     except (OSError, OverflowError) as error:
         sys.exit(f"Cannot serve on port {options.port}: {error}. Choose another with --port.")
 

@@ -25,6 +25,7 @@ MAX_BODY_BYTES = 5 * 1024 * 1024
 LOGGED_UPLOAD_BYTES = 64 * 1024
 NO_FAULT = Fault()
 
+_TURNS_TO_HAND_OVER = 3  # Of the event loop, from accepting a connection to aiohttp's knowing of it.
 _encode = msgspec.json.Encoder(decimal_format="number").encode
 
 
@@ -36,12 +37,17 @@ async def serving(airship: Airship, listener: socket.socket) -> AsyncIterator[No
         return await Exchange(airship, gzip, http).run()
 
     server = web.Server(handle, access_log=None, auto_decompress=False)
-    accepting = await asyncio.get_running_loop().create_server(server, sock=listener, backlog=1024)
+    loop = asyncio.get_running_loop()
+    accepting = await loop.create_server(server, sock=listener, backlog=1024)
     processing = asyncio.create_task(_process_lists(airship))
     try:
         yield
     finally:
         processing.cancel()
+        # A connection that asyncio has accepted and not yet handed over would leak its socket.
+        loop.remove_reader(listener)
+        for _ in range(_TURNS_TO_HAND_OVER):
+            await asyncio.sleep(0)
         accepting.close()
         for connection in server.connections:
             if connection.transport:

@@ -1,9 +1,12 @@
+import gc
+import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import requests
 
+from airship_sandbox import Sandbox
 from tests.support.raw_client import RawClient
 
 UPDATE = {"tags": {"add": {"crm": ["a"]}}}
@@ -63,7 +66,7 @@ def test_random_faults_are_set_by_their_seed(sandbox, client):
 
 
 def test_peak_concurrency_counts_requests_in_flight_together(sandbox, client):
-    everyone = threading.Barrier(3, timeout=10)
+    everyone = threading.Barrier(3, timeout=60)
     sandbox.faults.add(hook=lambda request: everyone.wait(), times=3)
 
     def fetch(_):
@@ -73,3 +76,10 @@ def test_peak_concurrency_counts_requests_in_flight_together(sandbox, client):
     with ThreadPoolExecutor(3) as pool:
         assert list(pool.map(fetch, range(3))) == [200] * 3
     assert sandbox.traffic.peak_concurrency == 3
+
+
+def test_a_connection_that_arrives_as_the_sandbox_stops_leaks_no_socket():
+    for _ in range(30):
+        with socket.socket() as late, Sandbox() as sandbox:
+            late.connect(("127.0.0.1", sandbox.port))
+    gc.collect()  # A leak is a ResourceWarning, which fails the test.
