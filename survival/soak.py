@@ -9,6 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from airship_sandbox import Sandbox
+from airship_sandbox.state.project import WELCOME_TEMPLATE
 from survival import Broken, forbid
 from survival.inside import Conditions
 from survival.processes import Process, pipe, wait_until
@@ -20,7 +21,8 @@ _ONE_PUSH_IN = 20
 _SAMPLES = 40
 _TICK_SECONDS = 0.05
 _MOST_GROWTH = 1.1
-_MOST_KEYS_HELD = 0.6  # Of all that were seen. A quarter is expected; a stall makes a burst of more.
+_MOST_KEYS_HELD = 0.6  # Of all that were seen. A quarter is expected, and the backlog may add to it.
+_MOST_BACKLOG = 0.1  # Of all the events. Past it the load waits, or a stalled machine would look like growth.
 
 _EVERY_SYNC = {"stream": "events", "mode": "stream"}
 _SYNCS = [
@@ -29,7 +31,7 @@ _SYNCS = [
     {
         "type": "templated_push",
         "where": {"type": "CLOSE"},
-        "values": {"template_id": "00000000-0000-4000-8000-000000000011"},
+        "values": {"template_id": WELCOME_TEMPLATE},
         "max_age_minutes": 100 * DAYS * 24 * 60,
     },
 ]
@@ -124,6 +126,7 @@ class _Pipeline:
         return {"api_url": self._sandbox.url, "app_key": self._sandbox.credentials.app_key}
 
     def _keep_up_load(self, tap: Process, target: Process) -> Sample:
+        self._catch_up(but_for=self._seconds * self._rate * _MOST_BACKLOG)
         began, before, span = time.monotonic(), self._events, self._seconds / _SAMPLES
         while (elapsed := time.monotonic() - began) < span:
             time.sleep(_TICK_SECONDS)
@@ -146,8 +149,8 @@ class _Pipeline:
         due["pushes"] = len(range(0, self._events, _ONE_PUSH_IN))
         return {name: count - self._sandbox.totals[name] for name, count in due.items()}
 
-    def _catch_up(self) -> None:
-        wait_until(lambda: max(self._owed().values()) <= 0, "every event to reach Airship")
+    def _catch_up(self, *, but_for: float = 0) -> None:
+        wait_until(lambda: max(self._owed().values()) <= but_for, "the events to reach Airship")
 
 
 def _resident_mb(process: Process) -> float:

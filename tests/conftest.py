@@ -4,7 +4,7 @@ import pytest
 
 from airship_sandbox import Sandbox
 from airship_sandbox.traffic import Request
-from tests.support import openapi
+from tests.support import examples, openapi
 from tests.support.postgres import NOT_INSTALLED, Database, find_programs, running_server
 
 
@@ -21,6 +21,7 @@ def pytest_sessionfinish(session: pytest.Session) -> None:
 
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line("markers", "off_spec: sends the sandbox requests that are wrong on purpose")
+    examples.configure()
 
 
 def pytest_report_header() -> list[str]:

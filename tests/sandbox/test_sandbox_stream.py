@@ -1,5 +1,6 @@
 import gzip
 import json
+import threading
 from email.utils import parsedate_to_datetime
 
 import pytest
@@ -209,6 +210,11 @@ def test_a_stream_can_end_at_any_byte(sandbox, client):
 )
 def test_a_stream_can_break_or_fall_silent(sandbox, client, drop, symptom):
     sandbox.events.generate(5)
-    sandbox.faults.add(at_byte=1234, drop=drop)
-    with client.open_stream(timeout=0.5) as response, pytest.raises(requests.RequestException, match=symptom):
-        list(response.iter_content(None))
+    opened = threading.Event()  # A reset may discard headers that are still unread.
+    sandbox.faults.add(at_byte=1234, drop=drop, hook=lambda _: opened.wait(60))
+    with client.open_stream() as response:
+        opened.set()
+        if drop == "hang":
+            response.raw.connection.sock.settimeout(0.5)
+        with pytest.raises(requests.RequestException, match=symptom):
+            list(response.iter_content(None))

@@ -71,8 +71,9 @@ def running_server(programs: Path) -> Iterator[Database]:
     # Not under pytest's folder, which the server's user may be unable to enter.
     with tempfile.TemporaryDirectory(prefix="postgres-") as name:
         folder = Path(name)
-        admin = Database(port=_free_port(), password=secrets.token_hex(12))
-        _create_cluster(programs, folder, admin)
+        password = secrets.token_hex(12)
+        _create_cluster(programs, folder, password)
+        admin = Database(_free_port(), password)  # Only now, to leave others no time to take the port.
         with _start(programs, folder, admin.port) as server:
             try:
                 _wait_until_ready(server, admin, folder / "log")
@@ -89,12 +90,12 @@ def _server_user() -> dict[str, Any]:
     return {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
 
 
-def _create_cluster(programs: Path, folder: Path, admin: Database) -> None:
-    (folder / "password").write_text(admin.password)
+def _create_cluster(programs: Path, folder: Path, password: str) -> None:
+    (folder / "password").write_text(password)
     if user := _server_user():
         for path in (folder, folder / "password"):
             os.chown(path, user["user"], user["group"])
-    command = [programs / "initdb", "--pgdata=data", f"--username={admin.user}", "--pwfile=password"]
+    command = [programs / "initdb", "--pgdata=data", f"--username={Database.user}", "--pwfile=password"]
     command += ["--auth=scram-sha-256", "--encoding=UTF8", "--no-locale", "--no-sync"]
     subprocess.run(command, cwd=folder, check=True, stdout=subprocess.DEVNULL, **user)
 

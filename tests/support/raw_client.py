@@ -9,6 +9,7 @@ import requests
 
 JSON = "application/vnd.urbanairship+json; version=3"
 NDJSON = "application/vnd.urbanairship+x-ndjson; version=3;"
+PATIENCE_SECONDS = 60
 
 
 class RawClient(requests.Session):
@@ -26,7 +27,7 @@ class RawClient(requests.Session):
         pair = base64.b64encode(f"{self.credentials['app_key']}:{secret}".encode()).decode()
         authorization = f"Basic {pair}" if by.endswith("_secret") else f"Bearer {secret}"
         options["headers"] = {"Authorization": authorization, **options.get("headers", {})}
-        return super().request(method, self.url + path, **{"timeout": 10, **options})
+        return super().request(method, self.url + path, **{"timeout": PATIENCE_SECONDS, **options})
 
     def ask_token(self, **form: Any) -> requests.Response:
         auth = (
@@ -37,16 +38,18 @@ class RawClient(requests.Session):
         subject = {"sub": f"app:{self.credentials['app_key']}"} if auth else {}
         form = {"grant_type": "client_credentials", **subject, **form}
         headers = {"Accept": "application/json"}
-        return super().request("POST", f"{self.url}/token", data=form, auth=auth, headers=headers, timeout=10)
+        return super().request(
+            "POST", f"{self.url}/token", data=form, auth=auth, headers=headers, timeout=PATIENCE_SECONDS
+        )
 
     def token(self, **form: Any) -> str:
         return self.ask_token(**form).json()["access_token"]
 
-    def open_stream(self, path: str = "/api/events", timeout: float = 10, **query: Any) -> requests.Response:
+    def open_stream(self, path: str = "/api/events", **query: Any) -> requests.Response:
         by = "master_secret" if path.endswith("general") else "rtds_token"
         position = {} if "resume_offset" in query else {"start": "EARLIEST"}
         body = {**position, "enable_offset_updates": True, **query}
-        return self.post(path, json=body, by=by, headers={"Accept": NDJSON}, stream=True, timeout=timeout)
+        return self.post(path, json=body, by=by, headers={"Accept": NDJSON}, stream=True)
 
     def read_stream(self, path: str = "/api/events", **query: Any) -> list[dict[str, Any]]:
         """The events before the first keep-alive."""

@@ -2,33 +2,26 @@
 
 import json
 import math
-import os
 from contextlib import closing, suppress
 from decimal import Decimal
 from itertools import count, pairwise, product
 
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from survival.cases import SEGMENT, TEMPLATE, Case
+from survival.cases import Case
 from target_airship.engine import upload
 from target_airship.input.objects import BadInput, Objects
 from target_airship.syncs import TYPES
-from tests.target.harness import Target
-
-EFFORT = int(os.environ.get("FUZZ_EFFORT", "1"))
+from tests.support.examples import EFFORT
+from tests.target.harness import SEGMENT, TEMPLATE, Target
 
 
 def searching(examples):
     return settings(
-        max_examples=examples * EFFORT,
-        derandomize=EFFORT == 1,
-        database=None,
-        deadline=None,
-        phases=["generate"],  # To shrink a whole run takes minutes.
-        suppress_health_check=list(HealthCheck),
-    )
+        max_examples=examples * EFFORT, phases=["generate"]
+    )  # To shrink a whole run takes minutes.
 
 
 def nested(leaves, names):

@@ -11,7 +11,7 @@ from survival.inside import Conditions
 from target_airship.input.objects import Objects
 
 MIB = 2**20
-CAPPED = Conditions(spare_memory=450 * MIB, environment={"MALLOC_ARENA_MAX": "1"})
+CAPPED = Conditions(spare_memory=450 * MIB)
 SCHEMA = {"type": "SCHEMA", "stream": "rows", "schema": {"properties": {"named_user_id": {}, "plan": {}}}}
 
 ENDLESS = {
