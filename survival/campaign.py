@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 
 from airship_sandbox import Sandbox
 from survival import Broken
-from survival.cases import CASES, Case
+from survival.cases import CASES, SEVERAL, Case, Several
 from survival.faults import Fault
 from survival.ledgers import PostgreSQLLedger, SQLiteLedger
 from survival.tap_trial import VARIANTS, TapTrial
@@ -18,7 +18,10 @@ from survival.target_trial import TargetTrial
 from survival.trial import Trial
 from tests.support.postgres import Database
 
-SUBJECTS: list[Case | str] = [*CASES, *VARIANTS, *VARIANTS[:2]]
+Subject = Case | Several | str
+"""Text names a variant of the tap."""
+
+SUBJECTS: list[Subject] = [*CASES, *VARIANTS, *VARIANTS[:2], *SEVERAL]
 """Consecutive seeds take these in turn, and each lap changes the ledger's database."""
 
 _ROUNDS = 2
@@ -62,9 +65,9 @@ class Campaign:
         return None
 
     def play_rounds(
-        self, subject: Case | str, rounds: list[list[Fault]], dice: Random, *, on_postgresql: bool
+        self, subject: Subject, rounds: list[list[Fault]], dice: Random, *, on_postgresql: bool
     ) -> str | None:
-        is_sync, failure = isinstance(subject, Case), None
+        is_sync, failure = not isinstance(subject, str), None
         ledger = ("PostgreSQL" if on_postgresql else "SQLite") if is_sync else "no ledger"
         with self._trial(subject, dice, on_postgresql=on_postgresql) as trial:
             try:
@@ -76,17 +79,17 @@ class Campaign:
         return failure
 
     @contextmanager
-    def _trial(self, subject: Case | str, dice: Random, *, on_postgresql: bool) -> Iterator[Trial]:
+    def _trial(self, subject: Subject, dice: Random, *, on_postgresql: bool) -> Iterator[Trial]:
         with ExitStack() as stack:
             folder = Path(stack.enter_context(TemporaryDirectory(prefix="survival-")))
             sandbox = stack.enter_context(Sandbox())
-            if not isinstance(subject, Case):
+            if isinstance(subject, str):
                 yield TapTrial(dice, sandbox, folder, subject)
-            elif on_postgresql:
-                ledger = PostgreSQLLedger(stack.enter_context(self._server.fresh_database()))
-                yield TargetTrial(dice, sandbox, folder, subject, ledger)
-            else:
-                yield TargetTrial(dice, sandbox, folder, subject, SQLiteLedger(folder))
+                return
+            database = stack.enter_context(self._server.fresh_database()) if on_postgresql else None
+            ledger = PostgreSQLLedger(database) if database else SQLiteLedger(folder)
+            cases = subject.cases if isinstance(subject, Several) else [subject]
+            yield TargetTrial(dice, sandbox, folder, cases, ledger)
 
     def _count(self, trial: Trial, subject: str, ledger: str) -> None:
         score = self.score
@@ -99,9 +102,9 @@ class Campaign:
             score.by_ledger[ledger] += 1
 
 
-def faults_for(subject: Case | str, *, on_postgresql: bool) -> list[Fault]:
+def faults_for(subject: Subject, *, on_postgresql: bool) -> list[Fault]:
     """Those that can befall it. The ones with the most moments to strike at are listed twice."""
     faults = [*Fault, Fault.KILL, Fault.FULL_DISK, Fault.LOST_LEDGER]
-    if not isinstance(subject, Case):
+    if isinstance(subject, str):
         return [fault for fault in faults if fault not in (Fault.LOST_LEDGER, Fault.DEAD_TAP)]
     return [fault for fault in faults if on_postgresql or fault is not Fault.LOST_LEDGER]

@@ -5,13 +5,12 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from airship_sandbox import Sandbox
+from airship_sandbox.state.project import TESTERS_SEGMENT, WELCOME_TEMPLATE
 from survival.source import is_bad
 
 Fact = tuple[str, str]
 """Whom, and what Airship holds for them. Of an event or message: the row that fired it, and nothing."""
 
-SEGMENT = "00000000-0000-4000-8000-000000000001"
-TEMPLATE = "00000000-0000-4000-8000-000000000011"
 UNKNOWN = "00000000-0000-4000-8000-00000000dead"
 PLANS = ("newsletter", "promotions", "product_updates")
 """A row's value, by a name that also serves as a tag and as one of the sandbox's subscription lists."""
@@ -76,6 +75,17 @@ class Case:
 
     def fact(self, row: int, value: int) -> Fact:
         return self.shape.subject(row), "" if self.shape.fires or self.type == "static_list" else PLANS[value]
+
+
+@dataclass(frozen=True)
+class Several:
+    """Syncs of different types in one run, with one input and one ledger. All are mirrors, or none is."""
+
+    cases: tuple[Case, ...]
+    type = "several syncs"
+
+    def __str__(self) -> str:
+        return " + ".join(map(str, self.cases))
 
 
 def _user(row: int) -> str:
@@ -158,7 +168,7 @@ SHAPES = {
         lambda who, plan, bad: {
             "named_user_id": who,
             "plan": plan,
-            "template_id": UNKNOWN if bad else TEMPLATE,
+            "template_id": UNKNOWN if bad else WELCOME_TEMPLATE,
         },
         lambda box: _fired(push.payload["audience"]["named_user"] for push in box.pushes),
         fires=True,
@@ -166,7 +176,7 @@ SHAPES = {
     "push": Shape(
         {"body": "{{ row.who }} {{ row.plan }}", "max_pushes_per_run": 1000},
         _user,
-        lambda who, plan, bad: {"who": who, "plan": plan, "segment_id": UNKNOWN if bad else SEGMENT},
+        lambda who, plan, bad: {"who": who, "plan": plan, "segment_id": UNKNOWN if bad else TESTERS_SEGMENT},
         lambda box: _fired(push.payload["notification"]["alert"].split()[0] for push in box.pushes),
         fires=True,
     ),
@@ -203,4 +213,20 @@ CASES = [
     Case("push", "mirror", _SEND),
     *(Case("sequence", mode) for mode in ("upsert", "stream")),
     Case("sequence", "mirror", _SEND),
+]
+
+SEVERAL = [
+    Several(
+        (
+            Case("named_users", "mirror", _CLEAR),
+            *(Case(kind, "mirror") for kind in ("templated_push", "static_list", "tags")),
+        )
+    ),
+    Several(
+        (
+            Case("templated_push", "upsert", _SEND),
+            *(Case(kind, "upsert") for kind in ("custom_events", "subscription_lists")),
+        )
+    ),
+    Several(tuple(Case(kind, "stream") for kind in ("tags", "sequence", "custom_events"))),
 ]

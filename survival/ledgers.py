@@ -7,11 +7,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from survival import Broken, forbid
-from survival.processes import wait_until
 from tests.support.postgres import Database
 
-_OTHER_SESSIONS = """
-    from pg_stat_activity
+_END_OTHER_SESSIONS = """
+    select pg_terminate_backend(pid) from pg_stat_activity
     where datname = current_database() and backend_type = 'client backend' and pid <> pg_backend_pid()
 """
 
@@ -43,11 +42,10 @@ class PostgreSQLLedger:
         self.url = database.url
 
     def cut(self) -> None:
-        self._database.execute(f"select pg_terminate_backend(pid) {_OTHER_SESSIONS}")
+        self._database.execute(_END_OTHER_SESSIONS)
 
     def check(self) -> None:
-        """Its pages are the server's to keep sound. What a run could leave behind is a lock."""
-        wait_until(lambda: not self._database.execute(f"select 1 {_OTHER_SESSIONS}"), "its session to end")
+        """Its pages are the server's to keep sound. A lock that is left behind fails the next run."""
 
 
 Ledger = SQLiteLedger | PostgreSQLLedger

@@ -1,12 +1,15 @@
 """A warehouse table that keeps changing, and the tap that reads it."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from random import Random
 from typing import Any
 
 Model = dict[int, int]
 """A value for each row's ID."""
+
+Spelling = Callable[[int, int], dict[str, Any]]
+"""A record's cells, from the row's ID and its value."""
 
 VALUES = 3
 FIRST_ROWS = 24
@@ -45,19 +48,19 @@ class Source:
         before = self._before or self.model
         self._become(before if self._deletes else self.model | before)
 
-    def extract(self, record: Callable[[int, int], dict[str, Any]], *, whole: bool) -> bytes:
-        """Singer messages: the whole model, or the changes since the bookmark."""
+    def extract(self, streams: Mapping[str, Spelling], *, whole: bool) -> bytes:
+        """Singer messages: the whole model, or the changes since the bookmark, in each of the streams."""
         changes = sorted(self.model.items()) if whole else self.log[self.bookmark :]
-        columns = {name: {} for name in ("id", "_row_count", "_sdc_deleted_at", *record(0, 0))}
-        schema = {"schema": {"properties": columns}, "key_properties": ["id"]}
-        messages = [{"type": "SCHEMA", **schema, "bookmark_properties": [] if whole else ["position"]}]
+        messages = [_schema(stream, spell, whole=whole) for stream, spell in streams.items()]
         for done, (row, value) in enumerate(changes, 1):
-            cells = {"_sdc_deleted_at": "2024-01-01T00:00:00Z"} if value is None else record(row, value)
-            messages.append({"type": "RECORD", "record": {"id": row, "_row_count": len(changes), **cells}})
+            for stream, spell in streams.items():
+                cells = {"_sdc_deleted_at": "2024-01-01T00:00:00Z"} if value is None else spell(row, value)
+                record = {"id": row, "_row_count": len(changes), **cells}
+                messages.append({"type": "RECORD", "stream": stream, "record": record})
             if not whole and done % _RECORDS_BETWEEN_STATES == 0:
                 messages.append({"type": "STATE", "value": {"position": self.bookmark + done}})
         messages.append({"type": "STATE", "value": {"position": len(self.log)}})
-        return "".join(json.dumps(_addressed(message)) + "\n" for message in messages).encode()
+        return "".join(json.dumps(message) + "\n" for message in messages).encode()
 
     def resume_from(self, printed: bytes) -> None:
         """Only a whole line that the target printed moves the bookmark."""
@@ -74,5 +77,7 @@ class Source:
         self._before, self.model = self.model, model
 
 
-def _addressed(message: dict[str, Any]) -> dict[str, Any]:
-    return message if message["type"] == "STATE" else {"stream": "rows", **message}
+def _schema(stream: str, spell: Spelling, *, whole: bool) -> dict[str, Any]:
+    columns = {name: {} for name in ("id", "_row_count", "_sdc_deleted_at", *spell(0, 0))}
+    keys = {"key_properties": ["id"], "bookmark_properties": [] if whole else ["position"]}
+    return {"type": "SCHEMA", "stream": stream, "schema": {"properties": columns}, **keys}

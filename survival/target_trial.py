@@ -1,7 +1,8 @@
-"""One sync, struck again and again while its model changes."""
+"""One sync or several, struck again and again while their model changes."""
 
 import json
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from random import Random
@@ -24,21 +25,28 @@ _PAUSE_IN_A_STREAM_SECONDS = 0.04
 
 
 class TargetTrial(Trial):
-    def __init__(self, dice: Random, sandbox: Sandbox, folder: Path, case: Case, ledger: Ledger) -> None:
+    """Each sync reads the one model, from a stream that is named after its type."""
+
+    def __init__(
+        self, dice: Random, sandbox: Sandbox, folder: Path, cases: Sequence[Case], ledger: Ledger
+    ) -> None:
         super().__init__(dice, sandbox, folder)
-        self._case = case
+        self._cases = cases
         self._ledger = ledger
         self._concurrency = dice.choice([1, 4, 32])
-        self.source = Source(dice, updates=case.mode != "remove", deletes=case.acts_on_deletes)
-        self._populate_airship()
-        self._reference = reference_for(case, self.source, set(self._held()))
+        self._modes = {case.mode for case in cases}
+        deletes = all(case.acts_on_deletes for case in cases)
+        self.source = Source(dice, updates="remove" not in self._modes, deletes=deletes)
+        for case in cases:
+            self._populate_airship(case)
+        self._references = [(case, reference_for(case, self.source, set(self._held(case)))) for case in cases]
         self._has_run = False
         sandbox.latency = dice.choice([0, 0.002])
         sandbox.lists.processing_seconds = dice.choice([0, 0.03])
 
-    def _populate_airship(self) -> None:
+    def _populate_airship(self, case: Case) -> None:
         """With what the mode needs to find there, and with bystanders whom nothing may touch."""
-        case, give = self._case, self._case.shape.give
+        give = case.shape.give
         if give:
             give(self._sandbox, "bystander", PLANS[0])
         if case.mode == "remove" and case.is_membership:
@@ -64,7 +72,11 @@ class TargetTrial(Trial):
         if ending.code:
             raise Broken("A run without a fault failed")
         forbid("STATE was not passed on", len(self.source.log) - self.source.bookmark)
-        self._reference.check_complete(self._held(), self._listed_in_doubt(), self._listed_as_rejected())
+        status = processes.run("target", self._folder, self._config(), "--status")
+        forbid("The ledger does not open", status.code and status.stderr)
+        for case, reference in self._references:
+            in_doubt = _listed_in_doubt(case, status.stderr)
+            reference.check_complete(self._held(case), in_doubt, self._listed_as_rejected(case))
 
     def _change_model(self, how: str) -> None:
         if self._has_run and how != "keep":
@@ -73,20 +85,23 @@ class TargetTrial(Trial):
 
     def _run(self, blow: Blow | None) -> Ending:
         fault, self._has_run = blow and blow.fault, True
-        self._reference.offer()
-        messages = self.source.extract(self._case.record, whole=self._case.mode == "mirror")
+        for _, reference in self._references:
+            reference.offer()
+        streams = {case.type: case.record for case in self._cases}
+        messages = self.source.extract(streams, whole="mirror" in self._modes)
         conditions = Conditions(constants=SHORT_WAITS, pause_at_statement=blow and blow.pause_at_statement)
         process = Process("target", self._folder, self._config(fault), conditions=conditions)
         if blow:
             messages = blow.cut(messages)
             blow.aim(process, self._sandbox, self._ledger.cut)
         with process:
-            process.feed(_in_pieces(messages), _PAUSE_IN_A_STREAM_SECONDS * (self._case.mode == "stream"))
+            process.feed(_in_pieces(messages), _PAUSE_IN_A_STREAM_SECONDS * ("stream" in self._modes))
             ending = process.end()
         self._note(ending, fault, blow and blow.landing(ending))
         self._ledger.check()
         self.source.resume_from(ending.stdout)
-        self._reference.check_harmless(self._held(), may_doubt=bool(fault and fault.leaves_doubt))
+        for case, reference in self._references:
+            reference.check_harmless(self._held(case), may_doubt=bool(fault and fault.leaves_doubt))
         return ending
 
     def _config(self, fault: Fault | None = None) -> dict[str, Any]:
@@ -94,7 +109,7 @@ class TargetTrial(Trial):
         return self._project() | {
             "client_id": keys.client_id,
             "client_secret": keys.client_secret,
-            "syncs": [self._case.settings],
+            "syncs": [case.settings | {"stream": case.type} for case in self._cases],
             "ledger_url": self._ledger.url,
             "allow_first_run": True,
             "max_rejected_percent": 100,
@@ -104,22 +119,24 @@ class TargetTrial(Trial):
             **{f"{name}_path": str(self._folder / name) for name in ("rejects", "report", "request_log")},
         }
 
-    def _held(self) -> list[Fact]:
-        return list(self._case.shape.observe(self._sandbox))
+    def _held(self, case: Case) -> list[Fact]:
+        return list(case.shape.observe(self._sandbox))
 
-    def _listed_in_doubt(self) -> set[int]:
-        status = processes.run("target", self._folder, self._config(), "--status")
-        forbid("The ledger does not open", status.code and status.stderr)
-        return {int(key) for key in re.findall(r"^  in doubt.*: key (\d+)", status.stderr, re.MULTILINE)}
-
-    def _listed_as_rejected(self) -> set[str]:
+    def _listed_as_rejected(self, case: Case) -> set[str]:
         """Keys and identifiers. A line that a full disk has torn lists nobody."""
         listed = set()
         for line in (self._folder / "rejects").read_text().splitlines():
             with suppress(ValueError):
                 entry = json.loads(line)
-                listed |= {entry["key"], entry["identifier"]} if entry["status"] == "rejected" else set()
+                if (entry["sync"], entry["status"]) == (case.type, "rejected"):
+                    listed |= {entry["key"], entry["identifier"]}
         return listed
+
+
+def _listed_in_doubt(case: Case, status: str) -> set[int]:
+    """The keys in the indented lines under the sync's name."""
+    section = "".join(re.findall(rf"^{case.type} .*\n((?:  .*\n)*)", status, re.MULTILINE))
+    return {int(key) for key in re.findall(r"^  in doubt.*: key (\d+)", section, re.MULTILINE)}
 
 
 def _in_pieces(data: bytes) -> list[bytes]:

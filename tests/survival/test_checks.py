@@ -99,7 +99,7 @@ def test_doubt_excuses_a_push_only_after_a_fault_that_can_cause_it():
 
 def test_a_real_target_is_caught_when_its_ledger_and_bookmark_are_taken_away(sandbox, tmp_path):
     ledger = SQLiteLedger(tmp_path)
-    trial = TargetTrial(Random(1), sandbox, tmp_path, PUSHES, ledger)
+    trial = TargetTrial(Random(1), sandbox, tmp_path, [PUSHES], ledger)
     trial.play([[]])
     ledger.path.unlink()
     trial.source.bookmark = 0

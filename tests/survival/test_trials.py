@@ -1,7 +1,7 @@
 """The short form of `python -m survival`: each sync in each mode, and the tap, with the faults dealt round."""
 
 import sys
-from itertools import count, cycle
+from itertools import count, cycle, product
 from random import Random
 
 import pytest
@@ -9,14 +9,18 @@ import pytest
 from survival import __main__ as command
 from survival import soak
 from survival.campaign import Campaign, faults_for
-from survival.cases import CASES
+from survival.cases import CASES, SEVERAL
 from survival.faults import Fault
 from survival.reference import Holdings
 from survival.tap_trial import VARIANTS
 from target_airship.syncs import TYPES
 
 TAP_FAULTS = dict.fromkeys(faults_for("plain", on_postgresql=False))
-DEALT = [*zip(CASES, cycle(Fault), strict=False), *zip(cycle(VARIANTS), TAP_FAULTS, strict=False)]
+DEALT = [
+    *zip(CASES, cycle(Fault), strict=False),
+    *zip(cycle(VARIANTS), TAP_FAULTS, strict=False),
+    *product(SEVERAL, [Fault.KILL, Fault.OUTAGE, Fault.LOST_LEDGER]),
+]
 MOST_TRIES = 30
 
 
