@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from airship_sandbox import Sandbox
+from airship_sandbox.state.project import WELCOME_TEMPLATE
 from benchmarks.measure import installed, json_file
 
 SIZES = (40,)
@@ -16,7 +17,7 @@ _SYNC = {
     "type": "templated_push",
     "mode": "stream",
     "where": {"type": "CUSTOM", "body_name": "cart_abandoned"},
-    "values": {"template_id": "00000000-0000-4000-8000-000000000011"},
+    "values": {"template_id": WELCOME_TEMPLATE},
 }
 _PATIENCE_SECONDS = 30
 
@@ -35,9 +36,8 @@ def comparisons(rows: int, folder: Path) -> Iterator[str]:
             _started("target-airship", sending | {"syncs": [_SYNC]}, folder, stdin=tap.stdout) as target,
         ):
             try:
-                _, *seconds = (
-                    _react(sandbox, number) for number in range(rows + 1)
-                )  # The first awaits start-up.
+                _react(sandbox, 0)  # Awaits start-up.
+                seconds = [_react(sandbox, number) for number in range(1, rows + 1)]
             finally:
                 tap.terminate()
                 target.communicate()

@@ -10,6 +10,7 @@ from typing import Any
 
 import requests
 
+from airship_sandbox.state.project import TESTERS_SEGMENT, WELCOME_TEMPLATE
 from benchmarks import models
 from benchmarks.measure import Comparison, Job, installed, json_file, measure, sandbox
 from benchmarks.projects import meltano_run
@@ -61,7 +62,7 @@ WORK = dict(
             "templated_push",
             "customers",
             "pushes",
-            values={"template_id": "00000000-0000-4000-8000-000000000011"},
+            values={"template_id": WELCOME_TEMPLATE},
             personalization=["first_name"],
             **_SEND_ALL,
         ),
@@ -93,7 +94,7 @@ WORK = dict(
             "push",
             "orders",
             "requests",
-            values={"segment_id": "00000000-0000-4000-8000-000000000001"},
+            values={"segment_id": TESTERS_SEGMENT},
             body="Back in stock: {{ row.sku }}",
             **_SEND_ALL,
         ),
