@@ -1,7 +1,7 @@
 """What can go wrong with a request, and what that allows the caller to do next.
 
 AirshipError
-├── Unreachable         never left this machine      retry anything
+├── Unreachable         was never sent               retry anything
 ├── NoAnswer            timeout or reset             retry what is safe to repeat
 ├── Stopped             the run is shutting down; nothing was sent
 └── StatusError
@@ -17,11 +17,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
-from ssl import SSLCertVerificationError
+from traceback import walk_tb
 from urllib.parse import urlsplit
 
 import requests
 import urllib3.exceptions
+from urllib3.connection import HTTPConnection, HTTPSConnection
 
 from airship_client.answers import error_code, reason
 from airship_client.secrets import redact
@@ -116,22 +117,25 @@ def translated(host: str) -> Iterator[None]:
         yield
     except (requests.RequestException, urllib3.exceptions.HTTPError) as error:
         causes = list(_causes(error))
-        if any(isinstance(cause, _BEFORE_SENDING) for cause in causes):
+        if any(map(_arose_while_connecting, causes)):
             raise Unreachable(f"Could not connect to {host}: {causes[-1]}") from None
         raise NoAnswer(f"No complete answer from {host}: {causes[-1]}") from None
 
 
-_BEFORE_SENDING = (
-    urllib3.exceptions.ConnectTimeoutError,  # Refused connections and failed DNS look-ups too.
-    urllib3.exceptions.ProxyError,
-    SSLCertVerificationError,
-)
+def _arose_while_connecting(error: BaseException) -> bool:
+    """Its type cannot tell: urllib3 raises `ProxyError` also for a reset after the request has gone through
+    the proxy, and a TLS handshake fails with the same errors as an answer does."""
+    connecting = (HTTPConnection.connect.__code__, HTTPSConnection.connect.__code__)
+    return any(frame.f_code in connecting for frame, _ in walk_tb(error.__traceback__))
 
 
 def _causes(error: BaseException | None) -> Iterator[BaseException]:
     while error:
         yield error
-        error = error.__cause__ or (None if error.__suppress_context__ else error.__context__)
+        context = None if error.__suppress_context__ else error.__context__
+        # Behind a proxy, urllib3 keeps a TLS error only as the argument of its own.
+        wrapped = next((each for each in error.args if isinstance(each, BaseException)), None)
+        error = error.__cause__ or context or wrapped
 
 
 def _seconds_until(retry_after: str) -> float | None:

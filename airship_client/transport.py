@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 import requests
 from requests.adapters import HTTPAdapter
@@ -91,7 +92,12 @@ class Transport:
     def _read_environment(self, host: str) -> dict[str, Any]:
         """Proxies and CA bundle, looked up once a host because it costs more than a request."""
         found = self._session.merge_environment_settings(host, {}, None, None, None)
-        return {"verify": found["verify"], "proxies": {} if is_loopback(host) else found["proxies"]}
+        bundle = found["verify"]
+        if isinstance(bundle, str) and urlsplit(host).scheme == "https" and not Path(bundle).exists():
+            raise AirshipError(
+                f"The CA bundle {bundle} does not exist. Check REQUESTS_CA_BUNDLE or CURL_CA_BUNDLE."
+            )
+        return {"verify": bundle, "proxies": {} if is_loopback(host) else found["proxies"]}
 
 
 def _read_refusal(response: requests.Response, **options: Any) -> None:

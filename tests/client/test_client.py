@@ -1,7 +1,10 @@
+import socket
 import threading
 import time
+from contextlib import closing
 from datetime import UTC, datetime, timedelta
 from email.utils import format_datetime
+from socketserver import StreamRequestHandler, TCPServer
 from urllib.parse import parse_qs
 
 import jwt
@@ -9,7 +12,7 @@ import pytest
 import requests
 from requests_mock import ANY
 
-from airship_client import answers, errors, pace
+from airship_client import answers, errors, pace, transport
 from airship_client.client import Client
 from airship_client.credentials import BearerToken, MasterSecret, OAuth
 from airship_client.hosts import Hosts
@@ -178,6 +181,72 @@ def test_what_may_have_arrived_is_not_repeated_unless_that_is_safe(requests_mock
     with pytest.raises(errors.AirshipError) as raised:
         client().post("/api/push", {}, repeatable=False)
     assert (requests_mock.call_count, raised.value.may_have_arrived) == (attempts, attempts == 1)
+
+
+@pytest.fixture
+def use_proxy(monkeypatch):
+    """Sends even requests for loopback through the proxy given."""
+
+    def use(url):
+        monkeypatch.setattr(transport, "is_loopback", lambda host: False)
+        for name in ("http_proxy", "https_proxy"):
+            monkeypatch.setenv(name, url)
+        for name in ("no_proxy", "NO_PROXY"):
+            monkeypatch.delenv(name, raising=False)
+
+    return use
+
+
+def failed_push(sandbox, url):
+    keys = sandbox.credentials
+    push = {"audience": {"named_user": "ann"}, "device_types": ["ios"], "notification": {"alert": "Hi"}}
+    airship = Client(keys.app_key, Hosts.of("us", url), BearerToken(keys.all_access_token), pace=Recorded())
+    with closing(airship), pytest.raises(errors.AirshipError) as raised:
+        airship.post("/api/push", push, repeatable=False)
+    return raised.value
+
+
+@pytest.mark.parametrize("drop", ["reset", "close"])
+def test_a_push_whose_answer_is_lost_behind_a_proxy_is_not_sent_twice(sandbox, use_proxy, drop):
+    use_proxy(sandbox.url)  # It takes a request with a whole URL, as a proxy does.
+    sandbox.faults.add(drop=drop, when="after")
+    assert (failed_push(sandbox, sandbox.url).may_have_arrived, len(sandbox.pushes)) == (True, 1)
+
+
+@pytest.mark.parametrize("scheme", ["http", "https"])
+def test_a_proxy_that_cannot_be_reached_leaves_no_doubt(sandbox, use_proxy, scheme):
+    with socket.socket() as unlistening:
+        unlistening.bind(("127.0.0.1", 0))
+        use_proxy(f"http://127.0.0.1:{unlistening.getsockname()[1]}")
+        error = failed_push(sandbox, sandbox.url.replace("http", scheme))
+    assert (type(error), error.may_have_arrived) == (errors.Unreachable, False)
+
+
+def test_a_failed_tls_handshake_leaves_no_doubt(sandbox):
+    error = failed_push(sandbox, sandbox.url.replace("http", "https"))
+    assert (type(error), error.may_have_arrived) == (errors.Unreachable, False)
+
+
+class TunnelToNowhere(StreamRequestHandler):
+    def handle(self):
+        while self.rfile.readline().strip():
+            pass
+        self.wfile.write(b"HTTP/1.1 200 OK\r\n\r\n")
+        self.rfile.read1()  # The start of the handshake.
+
+
+def test_a_failed_tls_handshake_behind_a_proxy_leaves_no_doubt(sandbox, use_proxy):
+    with TCPServer(("127.0.0.1", 0), TunnelToNowhere) as proxy:
+        threading.Thread(target=proxy.serve_forever, args=[0.01], daemon=True).start()
+        use_proxy(f"http://127.0.0.1:{proxy.server_address[1]}")
+        error = failed_push(sandbox, sandbox.url.replace("http", "https"))
+        proxy.shutdown()
+    assert (type(error), error.may_have_arrived) == (errors.Unreachable, False)
+
+
+def test_a_missing_ca_bundle_is_named(sandbox, monkeypatch, tmp_path):
+    monkeypatch.setenv("REQUESTS_CA_BUNDLE", str(tmp_path / "gone.pem"))
+    assert "gone.pem does not exist" in str(failed_push(sandbox, sandbox.url.replace("http", "https")))
 
 
 @pytest.mark.parametrize(
