@@ -70,7 +70,8 @@ class Connection:
         self._wake.set()
 
     def _read(self, response: requests.Response) -> None:
-        self._response, self._opened = response, Opened(_server_time(response))
+        with self._changed:  # Or `take` could miss `Opened`, and then find `Ended`.
+            self._response, self._opened = response, Opened(_server_time(response))
         self._wake.set()
         # `read1` returns whatever has arrived, and inflates no more than it is asked for.
         while not self._closed and (chunk := response.raw.read1(_BLOCK_BYTES, decode_content=True)):

@@ -10,13 +10,13 @@ from tap_airship_rtds.lines import LineSplitter
 from tap_airship_rtds.parse import KeepAlive, NotAnEvent, parse
 from tap_airship_rtds.rows import Row
 
-_PATIENCE_SECONDS = 3.0
+PATIENCE_SECONDS = 3.0
 
 
 def first_event(client: Client, path: str, start: dict[str, str]) -> Row | None:
     """None if Airship holds no event from `start` on, or refuses or is slow to say."""
     wake, splitter = threading.Event(), LineSplitter(lambda size: None)
-    deadline = time.monotonic() + _PATIENCE_SECONDS
+    deadline = time.monotonic() + PATIENCE_SECONDS
     with closing(Connection(client, path, {**start, "enable_offset_updates": True}, wake)) as connection:
         while (left := deadline - time.monotonic()) > 0:
             wake.clear()

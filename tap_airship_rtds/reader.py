@@ -25,6 +25,7 @@ from tap_airship_rtds.window import Window, says_expired
 
 LOCATE_EVERY_SECONDS = 15.0
 _MOST_BAD_LINES_LOGGED = 20
+_EARLIEST, _LATEST = {"start": "EARLIEST"}, {"start": "LATEST"}
 
 
 class Reader:
@@ -57,7 +58,7 @@ class Reader:
         self._window = Window(position, client, query.path, logger)
         self._recent = RecentIds()
         self._repeats = self._bad_lines = 0
-        self._offset_expired = False
+        self._offset_expired = self._project_was_empty = False
         self._lag_is_known = True
         self._located_at = time.monotonic()
         self._first_opened_at: datetime | None = None
@@ -106,7 +107,7 @@ class Reader:
     # Connecting
 
     def _connect(self, delay: float = 0) -> None:
-        start = {"start": "EARLIEST"} if self._offset_expired else self.position.start(self._start_position)
+        start = self._start()
         self._logger.debug("Connecting in %.1f s with %s.", delay, start)
         self._connection = Connection(
             self._client, self._query.path, self._query.body(start), self._wake, delay
@@ -115,11 +116,14 @@ class Reader:
         self._awaiting_first_line = True
         self._in_backlog = False
 
-    def _starts_at_latest(self) -> bool:
-        return self.position.start(self._start_position) == {"start": "LATEST"}
+    def _start(self) -> dict[str, str]:
+        if self._offset_expired:
+            return _EARLIEST
+        # All that comes to an empty project is new, and `latest` would skip the first of it.
+        return self.position.start("earliest" if self._project_was_empty else self._start_position)
 
     def _on_open(self) -> None:
-        if self._first_opened_at and self._starts_at_latest():
+        if self._first_opened_at and self._start() == _LATEST:
             missed = Gap(self._first_opened_at, self._head.now())
             self._logger.warning(
                 "Events processed %s are skipped: `latest` was cut before any offset.", missed
@@ -172,8 +176,7 @@ class Reader:
 
     def _on_no_data(self, error: NotFound) -> None:
         if self._limits.follow:
-            self._attempts.ever_heard = True
-            self._start_position = "earliest"  # All that comes is new, and `latest` would skip the first.
+            self._attempts.ever_heard = self._project_was_empty = True
             self._retry(error)
         else:
             self._finish(f"It seems that there is no data for this project yet. {error}", logging.WARNING)
@@ -273,7 +276,7 @@ class Reader:
 
     def _finish(self, outcome: str, level: int = logging.INFO) -> None:
         self._logger.log(level, "%s Read %s.", outcome, self.describe())
-        if self._starts_at_latest():
+        if self.position.start(self._start_position) == _LATEST:
             self.failures.append(
                 "Airship gave no offset, so this `latest` run could not save its place and the next would "
                 "skip the events in between. Raise `max_poll_seconds`, or start from `earliest`."

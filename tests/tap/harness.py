@@ -76,6 +76,9 @@ class Process:
         self._log = log
         self._read = b""
 
+    def read(self, size: int) -> None:
+        self._read += self.popen.stdout.read(size)
+
     def read_until(self, kind: str) -> dict:
         for line in self.popen.stdout:
             self._read += line
@@ -112,14 +115,14 @@ class Runner:
     def attempt(self, state=None, catalog=None, **settings) -> Result:
         stdout, failure = io.TextIOWrapper(io.BytesIO()), None
         self._caplog.clear()
-        self.written = stdout.buffer.getvalue
+        self._written = stdout.buffer.getvalue
         with self._caplog.at_level(logging.INFO), redirect_stdout(stdout):
             try:
                 self.instance = TapAirshipRTDS(config=self.config(**settings), state=state, catalog=catalog)
                 self.instance.sync_all()
             except (Failure, AirshipError) as error:
                 failure = str(error)
-        return Result(self.written(), self._caplog.text, failure)
+        return Result(self._written(), self._caplog.text, failure)
 
     def run(self, *arguments, **settings) -> Result:
         result = self.attempt(*arguments, **settings)
@@ -130,6 +133,10 @@ class Runner:
         result = self.attempt(*arguments, **settings)
         assert result.failure, result.log
         return result
+
+    def has_written(self, text: str) -> bool:
+        """Of a run in this process, also while it lasts."""
+        return text.encode() in self._written()
 
     def catalog(self, *, without=(), **settings) -> dict:
         """Everything selected but the streams and columns named."""

@@ -5,10 +5,12 @@ import threading
 import time
 import zlib
 from contextlib import closing
+from math import inf
 from random import Random
 
 import pytest
 
+from airship_client import pace
 from airship_client.transport import Transport
 from tap_airship_rtds import connection, lines, reconnect
 from tests.support.waiting import wait_until
@@ -22,11 +24,17 @@ def backlog(sandbox):
     return ids(sandbox.events.all())
 
 
+@pytest.fixture
+def short_silence(monkeypatch):
+    """On a slow machine an ordinary request may time out too, which must not use up the attempts."""
+    assert connection.SILENCE_SECONDS == 90
+    monkeypatch.setattr(connection, "SILENCE_SECONDS", 0.2)
+    monkeypatch.setattr(reconnect, "MOST_FRUITLESS_ATTEMPTS", inf)
+
+
 @pytest.mark.parametrize("gzip", ["never", "always"])
 @pytest.mark.parametrize("seed", range(3))
-def test_no_event_is_lost_or_repeated_whatever_happens(tap, sandbox, backlog, monkeypatch, gzip, seed):
-    monkeypatch.setattr(connection, "SILENCE_SECONDS", 0.2)
-    monkeypatch.setattr(reconnect, "MOST_FRUITLESS_ATTEMPTS", 100)
+def test_no_event_is_lost_or_repeated_whatever_happens(tap, sandbox, backlog, short_silence, gzip, seed):
     sandbox.stream.gzip, sandbox.stream.require_cookie = gzip, True
     dice = Random(seed)
     faults = [{"status": status} for status in (402, 429, 500, 503)] + [{"drop": "reset"}]
@@ -45,9 +53,7 @@ def test_the_end_of_a_response_does_not_mean_caught_up(tap, sandbox, backlog):
     assert sandbox.requests[1].json["resume_offset"] == sandbox.events.all()[9]["offset"]
 
 
-def test_silence_leads_to_a_new_connection(tap, sandbox, backlog, monkeypatch):
-    assert connection.SILENCE_SECONDS == 90
-    monkeypatch.setattr(connection, "SILENCE_SECONDS", 0.2)
+def test_silence_leads_to_a_new_connection(tap, sandbox, backlog, short_silence):
     sandbox.faults.add(drop="hang")
     sandbox.faults.add(drop="hang", after_lines=5)
     assert ids(tap.run().records) == backlog
@@ -114,13 +120,22 @@ def test_a_run_that_cannot_connect_gives_up(tap, follow):
 
 
 @pytest.mark.parametrize(
-    "fault",
-    [{"status": 503}, {"status": 429, "headers": {"Retry-After": "600"}}, {"drop": "hang"}, {"at_byte": 9}],
+    "fault", [{"status": 503}, {"status": 429, "headers": {"Retry-After": "600"}}, {"at_byte": 9}]
 )
-def test_a_run_that_could_not_reach_airship_is_not_green_at_the_time_cap(tap, sandbox, monkeypatch, fault):
-    monkeypatch.setattr(reconnect, "MOST_FRUITLESS_ATTEMPTS", 10**6)
+def test_a_run_that_could_not_reach_airship_is_not_green_at_the_time_cap(
+    tap, sandbox, monkeypatch, time_runs_out, caplog, fault
+):
+    for name in ("FIRST_DELAY_SECONDS", "LONGEST_DELAY_SECONDS"):  # So that it cannot give up first.
+        monkeypatch.setattr(pace, name, 600)
     sandbox.faults.add(**fault, times=None)
-    assert "Could not read from Airship" in tap.fail(max_poll_seconds=0.2).failure
+    time_runs_out(lambda: "Reconnecting" in caplog.text)
+    assert "Could not read from Airship" in tap.fail().failure
+
+
+def test_a_run_that_gets_no_answer_is_not_green_at_the_time_cap(tap):
+    with socket.create_server(("127.0.0.1", 0)) as unanswering:
+        url = f"http://127.0.0.1:{unanswering.getsockname()[1]}"
+        assert "no event or keep-alive in time" in tap.fail(api_url=url, max_poll_seconds=0.2).failure
 
 
 def test_an_outage_half_way_fails_the_run_and_keeps_what_was_read(tap, sandbox, backlog):
@@ -163,10 +178,11 @@ def test_a_finished_run_leaves_no_connection_open(tap, sandbox, backlog):
     assert len(sandbox.requests) == 1
 
 
-def test_a_stream_of_nothing_but_junk_is_not_green_at_the_time_cap(tap, sandbox):
+def test_a_stream_of_nothing_but_junk_is_not_green_at_the_time_cap(tap, sandbox, time_runs_out, caplog):
     sandbox.stream.keepalive_seconds = 60
     sandbox.events.add_raw("<html>")
-    assert "Could not read from Airship" in tap.fail(max_poll_seconds=0.3).failure
+    time_runs_out(lambda: "Passed a line" in caplog.text)
+    assert "Could not read from Airship" in tap.fail().failure
 
 
 def test_a_retry_after_of_years_does_not_hold_the_run(tap, sandbox, monkeypatch):
@@ -180,6 +196,14 @@ def test_a_latest_follower_reads_a_new_projects_first_events(tap, sandbox):
     sandbox.faults.add(status=404)
     result = tap.run(follow=True, start_position="latest", max_events_per_run=1, max_poll_seconds=30)
     assert ids(result.records) == [event["id"]]
+
+
+def test_a_latest_follower_that_is_stopped_before_a_projects_first_data_fails(
+    tap, sandbox, meanwhile, caplog
+):
+    sandbox.faults.add(status=404, headers={"Retry-After": "600"})
+    meanwhile(lambda: wait_until(lambda: "Reconnecting in 600" in caplog.text))
+    assert "could not save its place" in tap.fail(follow=True, start_position="latest").failure
 
 
 def test_a_latest_run_that_is_cut_before_any_offset_names_the_span_it_passed(tap, sandbox):

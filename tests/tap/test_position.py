@@ -4,10 +4,13 @@ import json
 import re
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 
 from tap_airship_rtds import reader, run
+from tap_airship_rtds.head import Head
+from tap_airship_rtds.run import STATE_EVERY_SECONDS
 from tests.support.waiting import wait_until
 from tests.tap.harness import DAY, ids
 
@@ -35,7 +38,7 @@ def test_offsets_are_opaque_and_the_last_one_read_is_kept(tap, sandbox):
 
 
 def test_state_goes_out_as_the_offset_moves_and_never_ahead_of_the_records(tap, sandbox, monkeypatch):
-    assert run.STATE_EVERY_SECONDS <= 10
+    assert STATE_EVERY_SECONDS <= 10
     monkeypatch.setattr(run, "STATE_EVERY_SECONDS", 0)
     sandbox.events.generate(1500)
     result, last_written = tap.run(), None
@@ -54,9 +57,11 @@ def test_a_first_latest_run_that_sees_no_event_saves_its_place(tap, sandbox):
     assert (first.records, ids(tap.run(first.state, start_position="latest").records)) == ([], [event["id"]])
 
 
-def test_a_first_latest_run_that_got_no_offset_fails(tap, sandbox):
+def test_a_first_latest_run_that_got_no_offset_fails(tap, sandbox, time_runs_out):
     sandbox.stream.keepalive_seconds = 60
-    result = tap.fail(start_position="latest", max_poll_seconds=0.3)
+    with patch.object(Head, "set_clock") as on_connecting:
+        time_runs_out(lambda: on_connecting.called)
+        result = tap.fail(start_position="latest")
     assert "could not save its place" in result.failure
     assert result.offset is None
 
@@ -101,13 +106,14 @@ def test_the_event_cap_is_exact_and_says_how_far_behind_the_run_is(tap, sandbox)
     [({"delay": 0.001}, r"2:00:\d\d behind"), ({"status": 402}, "no event to show how far behind")],
 )
 def test_a_run_that_saw_only_moving_keep_alives_asks_how_far_behind_it_is(
-    tap, sandbox, second_connection, verdict
+    tap, sandbox, time_runs_out, second_connection, verdict
 ):
     sandbox.stream.keepalive_in_backlog, sandbox.stream.page_size = True, 1
-    sandbox.events.extend([{"type": "SEND", "processed": stamp(sandbox, -7230)}] * 9)
+    events = sandbox.events.extend([{"type": "SEND", "processed": stamp(sandbox, -7230)}] * 9)
     sandbox.faults.add(after_lines=3, drop="hang")
     sandbox.faults.add(**second_connection)
-    assert re.search(verdict, tap.run(event_types=["OPEN"], max_poll_seconds=0.4).log)
+    time_runs_out(lambda: tap.has_written(events[2]["offset"]))
+    assert re.search(verdict, tap.run(event_types=["OPEN"]).log)
 
 
 def test_repeats_do_not_count_towards_the_cap(tap, sandbox):
@@ -116,10 +122,11 @@ def test_repeats_do_not_count_towards_the_cap(tap, sandbox):
     assert ids(tap.run(max_events_per_run=2).records) == ids([first, second])
 
 
-def test_the_time_cap_ends_a_run_even_in_silence(tap, sandbox):
+def test_the_time_cap_ends_a_run_even_in_silence(tap, sandbox, time_runs_out):
     sandbox.stream.keepalive_seconds = 60
     event = sandbox.events.add()
-    result = tap.run(max_poll_seconds=0.5)
+    time_runs_out(lambda: tap.has_written(event["id"]))
+    result = tap.run()
     assert result.offset == event["offset"]
     assert "Stopped at `max_poll_seconds`" in result.log
 
@@ -128,7 +135,7 @@ def test_follow_keeps_both_streams_flowing_past_the_head(tap, sandbox, meanwhile
     def add_to_each_in_turn():
         for log in (sandbox.events, sandbox.compliance) * 4:
             event = log.add(processed=stamp(sandbox, 60))
-            wait_until(lambda event=event: event["id"].encode() in tap.written())
+            wait_until(lambda event=event: tap.has_written(event["id"]))
 
     meanwhile(add_to_each_in_turn)
     result = tap.run(follow=True, master_secret=sandbox.credentials.master_secret)
@@ -136,7 +143,10 @@ def test_follow_keeps_both_streams_flowing_past_the_head(tap, sandbox, meanwhile
 
 
 def test_follow_ends_when_one_stream_fails(tap, sandbox):
-    sandbox.faults.add(path="/api/events/general", delay=0.1)  # Lets the other stream connect first.
+    def let_the_other_connect(request):
+        wait_until(lambda: sandbox.traffic.open_streams)
+
+    sandbox.faults.add(path="/api/events/general", hook=let_the_other_connect)
     assert "`compliance_events`" in tap.fail(follow=True, master_secret="not-the-secret").failure
 
 

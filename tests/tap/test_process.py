@@ -5,7 +5,6 @@ import json
 import signal
 import subprocess
 import sys
-import time
 import zlib
 from pathlib import Path
 
@@ -31,11 +30,11 @@ def test_follow_hands_over_each_event_at_once_and_ends_well_on_sigint(tap, sandb
 
 @pytest.mark.parametrize("unbuffered", ["", "1"])
 def test_sigterm_during_a_blocked_write_ends_on_a_whole_line_with_a_true_state(tap, sandbox, unbuffered):
-    sandbox.events.generate(1500)
+    sandbox.events.add(padding="x" * 7 * 2**19)
+    sandbox.events.generate(1499)
     process = tap.spawn(env={"PYTHONUNBUFFERED": unbuffered})
-    process.read_until("RECORD")
-    for _ in range(2):
-        time.sleep(0.1)  # Lets the pipe fill.
+    for _ in range(2):  # Each read leaves more of the first record than the pipe's 1 MiB can hold.
+        process.read(2**20 + 2**16)
         process.popen.terminate()
     first = process.finish()
     assert first.failure is None and len(first.records) < 1500
@@ -45,7 +44,9 @@ def test_sigterm_during_a_blocked_write_ends_on_a_whole_line_with_a_true_state(t
 
 def test_sigterm_writes_the_open_batch_before_state(tap, sandbox, tmp_path):
     sandbox.events.generate(5)
-    process = tap.spawn(follow=True, batch_config=batch_config(tmp_path, batch_size=3))
+    script = "from tap_airship_rtds import __main__, run; run.STATE_EVERY_SECONDS = 1e9; __main__.main()"
+    batches = batch_config(tmp_path, batch_size=3)
+    process = tap.spawn(command=(sys.executable, "-c", script), follow=True, batch_config=batches)
     process.read_until("BATCH")
     process.popen.terminate()
     *_, batch, state = (result := process.finish()).messages
@@ -93,7 +94,8 @@ def test_a_failed_connection_test_is_one_message(tap):
     assert "401" in tap.spawn("--test", access_token="not-the-token").finish().failure
 
 
-def test_discovery_without_settings_warns_of_nothing():
+def test_discovery_without_settings_warns_of_nothing(monkeypatch):
+    monkeypatch.setenv("PYTHONWARNINGS", "ignore:Python 3.")  # The SDK's notice of an end of life, by date.
     done = subprocess.run([COMMAND, "--discover"], capture_output=True, check=True)
     assert len(json.loads(done.stdout)["streams"]) == 2 and b"WARNING" not in done.stderr
 

@@ -10,6 +10,7 @@ from airship_plugin import progress
 from benchmarks.tap import check_same_records
 from tap_airship_rtds import repeats
 from tap_airship_rtds.parse import parse
+from tests.support.waiting import wait_until
 from tests.tap.harness import VALIDATOR, ids, loads
 
 EXAMPLES = Path(__file__).parents[3] / "shared/airship/rtds-events.jsonl"
@@ -86,14 +87,15 @@ def test_only_recent_ids_are_remembered(monkeypatch):
     assert is_new == [True] * 20 + [False, True]
 
 
-def test_metrics_and_progress_carry_true_counts(tap, sandbox, monkeypatch):
+def test_metrics_and_progress_carry_true_counts(tap, sandbox, monkeypatch, meanwhile, caplog):
     monkeypatch.setattr(progress, "LINE_EVERY_SECONDS", 0.02)
-    sandbox.stream.keepalive_seconds = 0.3
     sandbox.events.generate(1200)
     sandbox.events.add(sandbox.events.all()[0])
-    result = tap.run()
+    counts = "events: 1,200 events, 1 repeats dropped"
+    meanwhile(lambda: wait_until(lambda: counts in caplog.text))
+    result = tap.run(follow=True)
     assert result.metric("record_count") == len(result.records) == 1200
-    assert "events: 1,200 events, 1 repeats dropped" in result.log
+    assert counts in result.log
     assert '"status":"succeeded"' in result.log
 
 

@@ -255,7 +255,7 @@ def paths(event: dict):
         yield from ((key, *rest) for rest in (paths(value) if isinstance(value, dict) else ()))
 
 
-@settings(deadline=None, max_examples=150)
+@settings(max_examples=150)
 @given(st.sampled_from([path for path in paths(FULL_EVENT) if path != ("id",)]), values)
 def test_any_value_in_any_field_gives_a_valid_record_with_the_event_in_raw(path, value):
     parent = event = json.loads(json.dumps(FULL_EVENT))
@@ -268,7 +268,7 @@ def test_any_value_in_any_field_gives_a_valid_record_with_the_event_in_raw(path,
 junk = st.binary(max_size=3) | st.sampled_from([b'"', b"\\", b"[" * 70, b"}", b"NaN", rb"\ud83d", b"e9999"])
 
 
-@settings(deadline=None, max_examples=300)
+@settings(max_examples=300)
 @given(st.lists(st.tuples(st.integers(0, 2000), st.integers(0, 3), junk), min_size=1, max_size=3))
 def test_any_damage_gives_a_valid_record_or_a_bad_line_and_spares_the_next(edits):
     line = bytearray(json.dumps(FULL_EVENT).encode())

@@ -55,15 +55,16 @@ def test_a_loss_is_reported_when_the_window_is_empty(tap, sandbox, airship_will)
     assert tap.run(late.state).offset == sandbox.events.last_offset
 
 
-def test_a_capped_run_that_was_behind_counts_from_its_first_unread_event(tap, sandbox):
+def test_a_capped_run_that_was_behind_counts_from_its_first_unread_event(tap, sandbox, time_runs_out):
     sandbox.stream.on_expired_offset = "jump"
     sandbox.stream.keepalive_in_backlog, sandbox.stream.page_size = True, 1
     sandbox.events.add(type="OPEN")
-    sandbox.events.add(type="SEND")
+    passed = sandbox.events.add(type="SEND")
     add_after(sandbox, 1, type="OPEN")
     add_after(sandbox, 5, type="OPEN")
     sandbox.faults.add(after_lines=2, drop="hang")
-    state = tap.run(event_types=["OPEN"], max_poll_seconds=0.5).state
+    time_runs_out(lambda: tap.has_written(passed["offset"]))
+    state = tap.run(event_types=["OPEN"]).state
     sandbox.clock.advance(3 * DAY)
     assert span_in_days(tap.fail(state, event_types=["OPEN"]).failure) == 5
 
@@ -114,13 +115,14 @@ def test_an_old_offset_that_airship_still_holds_raises_no_alarm(tap, sandbox):
     assert ids(tap.run(state).records) == [event["id"]]
 
 
-def test_a_capped_run_that_saw_only_keep_alives_counts_from_its_true_place(tap, sandbox):
+def test_a_capped_run_that_saw_only_keep_alives_counts_from_its_true_place(tap, sandbox, time_runs_out):
     sandbox.stream.on_expired_offset = "jump"
     sandbox.stream.keepalive_in_backlog, sandbox.stream.page_size = True, 1
-    sandbox.events.extend([{"type": "SEND"}, {"type": "OPEN"}])
+    passed, _ = sandbox.events.extend([{"type": "SEND"}, {"type": "OPEN"}])
     add_after(sandbox, 6, type="OPEN")
     sandbox.faults.add(after_lines=1, drop="hang")
-    state = tap.run(event_types=["OPEN"], max_poll_seconds=0.5).state
+    time_runs_out(lambda: tap.has_written(passed["offset"]))
+    state = tap.run(event_types=["OPEN"]).state
     sandbox.clock.advance(3 * DAY)
     assert span_in_days(tap.fail(state, event_types=["OPEN"]).failure) == 6
 
