@@ -98,10 +98,12 @@ class Settlement:
 
     def _judge_rejections(self) -> None:
         tally = self._tally
-        if tally.read and tally.newly_rejected * 100 > tally.read * self._percent:
-            what = f"{tally.newly_rejected:,} of the {tally.read:,} rows read were rejected"
-        elif self._standing * 100 > self._held * self._percent:
-            what = f"{self._standing:,} of the {self._held:,} rows that it holds stand rejected"
+        # Refused removals count too, and can outnumber the rows.
+        new, held = min(tally.newly_rejected, tally.read), max(self._held, self._standing)
+        if new * 100 > tally.read * self._percent:
+            what = f"{new:,} of the {tally.read:,} rows read were rejected"
+        elif self._standing * 100 > held * self._percent:
+            what = f"{self._standing:,} of the {held:,} rows that it holds stand rejected"
         else:
             return
         reasons = [reason for reason, _ in tally.rejection_reasons.commonest(1)]

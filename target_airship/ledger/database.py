@@ -74,7 +74,8 @@ class Database(ABC):
         decode = msgspec.json.Decoder(list[line]).decode  # type: ignore[valid-type]
         while True:
             some = query.where(by > last).order_by(by).limit(_ROWS_AT_A_TIME).subquery()
-            ((last, text),) = self.all(sa.select(sa.func.max(some.c[0]), self._as_json(some)))
+            with self._in_index_order():
+                ((last, text),) = self.all(sa.select(sa.func.max(some.c[0]), self._as_json(some)))
             if last is None:
                 return
             yield decode(text)
@@ -142,6 +143,10 @@ class Database(ABC):
     @abstractmethod
     def _as_json(self, rows: sa.Subquery) -> sa.ColumnElement[str]:
         """An array of arrays, in the subquery's order."""
+
+    @abstractmethod
+    def _in_index_order(self) -> AbstractContextManager[None]:
+        """Within it, ORDER BY follows an index. Sorting all the rows for each page would take quadratic time."""
 
     @abstractmethod
     def try_lock(self, sync_id: int) -> bool:

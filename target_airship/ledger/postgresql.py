@@ -14,6 +14,7 @@ from target_airship.ledger.database import Database, LedgerError
 LOCK_WAIT_SECONDS = 10.0
 
 _ROWS_WORTH_ANALYZING = 500
+_BULKY = ("body", "source", "reason")  # Slow to analyze, and no plan depends on them.
 
 
 class PostgreSQL(Database):
@@ -69,6 +70,12 @@ class PostgreSQL(Database):
             sa.func.json_agg(aggregate_order_by(sa.func.json_build_array(*rows.c), rows.c[0])), sa.Text
         )
 
+    @contextmanager
+    def _in_index_order(self) -> Iterator[None]:
+        with self.transaction(keep=False):
+            self.sql("SET LOCAL enable_sort = off")
+            yield
+
     def try_lock(self, sync_id: int) -> bool:
         # A run that has just ended still holds its locks, until the server has noticed and cleaned up.
         attempt = sa.select(sa.func.pg_try_advisory_lock(sa.cast(sync_id, sa.BigInteger)))
@@ -84,7 +91,5 @@ class PostgreSQL(Database):
 
     def analyze(self, table: sa.Table, rows_changed: int) -> None:
         if rows_changed >= _ROWS_WORTH_ANALYZING:
-            keys = [
-                name for name in ("id", "sync_id", "key", "subject", "state", "verdict") if name in table.c
-            ]
+            keys = [column.name for column in table.c if column.name not in _BULKY]
             self.sql(f"ANALYZE (SKIP_LOCKED) {table.name} ({','.join(keys)})")

@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Sequence
-from contextlib import AbstractContextManager, suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -61,6 +61,9 @@ class SQLite(Database):
 
     def _as_json(self, rows: sa.Subquery) -> sa.ColumnElement[str]:
         return sa.func.json_group_array(sa.func.json_array(*rows.c))
+
+    def _in_index_order(self) -> AbstractContextManager[None]:
+        return nullcontext()
 
     def try_lock(self, sync_id: int) -> bool:
         # An empty database beside the ledger: SQLite's own file lock works everywhere and dies with us.

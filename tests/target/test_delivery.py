@@ -282,3 +282,11 @@ def test_a_retry_never_removes_for_want_of_a_column_that_was_not_kept(on_both):
     on_both.run(sync, users(20, tags="vip", other="vip"))
     on_both.run(sync, users(1, tags="x" * 200, other="vip"), max_rejected_percent=100)
     assert on_both.run({**sync, "columns": {"tags": "other"}}, NOTHING_NEW).requests == []
+
+
+def test_a_limit_of_100_percent_allows_more_refusals_than_rows(target, sandbox):
+    sync = {**VIP, "max_removed_percent": 100}
+    target.run(sync, counted(users(8)))
+    sandbox.faults.add(status=400, times=None)
+    result = target.run(sync, counted(users(2)), max_rejected_percent=100)
+    assert result.counts == {"unchanged": 2, "rejected": 6}

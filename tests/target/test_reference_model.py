@@ -5,6 +5,9 @@ from collections import Counter
 
 import pytest
 
+from target_airship.engine import courier, shortcut
+from target_airship.input import blocks
+from target_airship.ledger import database, postgresql, sqlite
 from tests.target.harness import lines, record, schema, state
 
 USERS, TAGS, CITIES = "abcdef", "xyz", ("Oslo", "Rome", "Lima", None)
@@ -86,6 +89,18 @@ def syncs(mode):
             "values": {"event_name": "x"},
         },
     ]
+
+
+@pytest.fixture(autouse=True)
+def _few_rows_are_many(seed, monkeypatch):
+    """Odd seeds take the paths that only a large model would."""
+    if seed % 2:
+        monkeypatch.setattr(database, "_ROWS_AT_A_TIME", 3)
+        monkeypatch.setattr(postgresql, "_ROWS_WORTH_ANALYZING", 0)
+        monkeypatch.setattr(sqlite, "_ROWS_PER_INSERT", 2)
+        monkeypatch.setattr(shortcut, "_MOST_WAITING", 2)
+        monkeypatch.setattr(courier, "_RECORD_EVERY_ENTRIES", 1)
+        monkeypatch.setattr(blocks, "BLOCK_BYTES", 150)
 
 
 @pytest.mark.parametrize("seed", range(6))
