@@ -7,8 +7,9 @@ time: it takes NaN and half an emoji, which must not stop a run, and it knows wh
 import codecs
 import json
 import re
+from array import array
 from decimal import Decimal
-from itertools import accumulate, chain
+from itertools import accumulate
 from typing import Any
 
 import msgspec
@@ -25,9 +26,11 @@ _decode_lines = msgspec.json.Decoder(Record, float_hook=Decimal).decode_lines
 _ALL_BUT_OPENERS = bytes(set(range(256)) - set(b"{[\n"))
 _OPENERS_ALIKE = bytes.maketrans(b"[", b"{")
 _LONG_RECORD_BYTES = 512 * 1024
-_UP_TO_BRACKETS = re.compile(rb'(?:[^"{[\]}]++|"(?:[^"\\\n]++|\\.)*+"?)*+([{[\]}]*+)')
+_STRING = re.compile(rb'"(?:[^"\\\n]++|\\.)*+"?')
+_STRETCH = re.compile(rb'(?:[^"]++|%s){1,10000}+' % _STRING.pattern)  # `sub` holds all its pieces at once.
 _NEXT_RECORD = re.compile(rb"\}\r?\n\{")
-_STEPS = dict(zip(b"{[]}", (1, 1, -1, -1), strict=True))
+_ALL_BUT_BRACKETS = bytes(set(range(256)) - set(b"{[]}"))
+_BRACKETS_AS_STEPS = bytes.maketrans(b"{[]}", b"\x01\x01\xff\xff")
 _SPACE = re.compile(r"[ \t\r\n\ufeff]*")
 _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -187,8 +190,8 @@ def _is_open(data: bytearray) -> bool:
     """Whether it is one record whose first bracket has not closed. Parsing it could take 30 times its size."""
     if _NEXT_RECORD.search(data):
         return False
-    brackets = chain.from_iterable(match[1] for match in _UP_TO_BRACKETS.finditer(data))
-    return 0 not in accumulate(map(_STEPS.get, brackets))
+    unquoted = b"".join(_STRING.sub(b"", stretch[0]) for stretch in _STRETCH.finditer(data))
+    return 0 not in accumulate(array("b", unquoted.translate(_BRACKETS_AS_STEPS, _ALL_BUT_BRACKETS)))
 
 
 def too_deep(value: object) -> bool:

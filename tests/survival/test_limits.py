@@ -19,6 +19,8 @@ ENDLESS = {
     "numbers": (b'{"plan": [', b"1.5,", "more than 20 MiB"),
     "objects": (b'{"plan": [', b"{},", "more than 20 MiB"),
     "numbers after a NaN": (b'{"plan": [NaN,', b"1.5,", "more than 20 MiB"),
+    "short texts": (b'{"plan": [', b'"a",', "more than 20 MiB"),
+    "numbers, one a line": (b'{\n"plan": [', b"1.5,\n", "more than 20 MiB"),
     "digits": (b'{"plan": ', b"1", "more than 20 MiB"),
     "blanks in a record": (b'{"plan": ', b" ", "more than 20 MiB"),
     "blanks": (b"", b" ", "2 MiB without a record"),
