@@ -31,6 +31,21 @@ _TEXT = _Limited(undefined=StrictUndefined)
 _HTML = _Limited(undefined=StrictUndefined, autoescape=True)
 
 
+class _Number(float):
+    """Liquid's filters take a Decimal for 0. This is a number to them, and still prints as it came."""
+
+    text: str
+
+    @classmethod
+    def of(cls, exact: Decimal) -> "_Number":
+        number = cls(exact)
+        number.text = format(exact, "f")
+        return number
+
+    def __repr__(self) -> str:
+        return self.text
+
+
 class _Template:
     def __init__(self, path: tuple[str, ...], source: str) -> None:
         self.place = ".".join(path)
@@ -64,6 +79,8 @@ class _Template:
             return {name: self._inert(item) for name, item in value.items()}
         if isinstance(value, list):
             return [self._inert(item) for item in value]
+        if isinstance(value, Decimal):
+            return _Number.of(value)
         if isinstance(value, str) and self._is_url:
             return quote(value, safe="")
         if isinstance(value, str) and self._in_email and not self._is_header:
