@@ -74,6 +74,8 @@ def tidied(schema: Schema, value: Any) -> Any:
     kinds = _kinds(schema)
     if isinstance(value, str) and kinds:
         value = _from_text(schema, kinds, value)
+    if isinstance(value, float) and value.is_integer() and "integer" in kinds:
+        value = int(value)
     if isinstance(value, dict) and (known := schema.get("properties")):
         unset = [name for name in known if value.get(name) is None]
         value = {name: tidied(known.get(name, {}), item) for name, item in value.items() if name not in unset}

@@ -2,7 +2,7 @@
 
 import threading
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
@@ -13,8 +13,12 @@ from airship_client.pace import Pace
 from airship_client.transport import Exchange, Transport
 from airship_plugin.config import checked, tidied
 from airship_plugin.errors import SettingsError, did_you_mean, listed
+from target_airship.input import maps
 from target_airship.input.layout import Layout
+from target_airship.input.router import UNNAMED
 from target_airship.rows import values
+from target_airship.rows.binding import named_pairs
+from target_airship.rows.identifiers import digest
 from target_airship.settings import SYNC_SETTINGS, sync_schema
 from target_airship.syncs import TYPES
 from target_airship.syncs.base import Kind, Sync
@@ -61,10 +65,20 @@ def configured_syncs(config: Config, credentials: Credentials) -> list[Sync]:
     syncs = [
         _sync(given, f"syncs[{index}]", config, credentials) for index, given in enumerate(config["syncs"])
     ]
-    names = Counter(sync.settings["name"] for sync in syncs if "name" in sync.settings)
-    if twice := [name for name, count in names.items() if count > 1]:
+    if twice := _repeated(sync.settings["name"] for sync in syncs if "name" in sync.settings):
         raise SettingsError(f"More than one sync is named {listed(twice)}. Give each its own `name`.")
+    if twice := _repeated(sync.replaces for sync in syncs if sync.replaces):
+        raise SettingsError(
+            f"More than one sync would replace the list {listed(twice)}, and only the last would count. "
+            "Give each its own `list`."
+        )
+    streams = dict.fromkeys(sync.settings.get("stream", UNNAMED) for sync in syncs)
+    maps.require_readers(config.get("stream_maps") or {}, streams)
     return syncs
+
+
+def _repeated(names: Iterable[str]) -> list[str]:
+    return [name for name, count in Counter(names).items() if count > 1]
 
 
 def _sync(given: dict[str, Any], place: str, config: Config, credentials: Credentials) -> Sync:
@@ -77,12 +91,22 @@ def _sync(given: dict[str, Any], place: str, config: Config, credentials: Creden
     with _placed(place):
         _check_mode(kind, settings)
         _check_fields(kind, settings)
+        _check_attributes(settings)
         _check_access(kind, credentials)
         sync = kind(settings)
+        sync.mapped = _mapped(config, settings.get("stream", UNNAMED))
         if "name" not in settings and (need := _need_of_memory(sync)):
             raise SettingsError(f"the sync needs a `name`, under which the ledger will remember {need}.")
         kind(settings).reader(sync.bind(Layout()))  # A trial, for the faults that need no columns to show.
     return sync
+
+
+def _mapped(config: Config, stream: str) -> dict[str, str]:
+    shared = values.to_json(config.get("stream_map_config"))
+    return {
+        column: digest(expression + shared * ("config" in expression))[:8]
+        for column, expression in maps.expressions(config.get("stream_maps") or {}, stream).items()
+    }
 
 
 @contextmanager
@@ -128,8 +152,16 @@ def _check_fields(kind: type[Sync], settings: Config) -> None:
             )
         if columns.get(name):
             raise SettingsError(f"`{name}` is in both `columns` and `values`. Keep one.")
-    if settings.get("attributes") == settings.get("tag_groups") == "all":
+
+
+def _check_attributes(settings: Config) -> None:
+    if (given := settings.get("attributes") or {}) == settings.get("tag_groups") == "all":
         raise SettingsError("only one of `attributes` and `tag_groups` can be `all`.")
+    for name in settings.get("attribute_types", {}) if given != "all" else ():
+        if name not in (mapped := named_pairs(given)):
+            raise SettingsError(
+                f"`attribute_types.{name}` is not in `attributes`.{did_you_mean(name, mapped)}"
+            )
 
 
 def _check_access(kind: type[Sync], credentials: Credentials) -> None:

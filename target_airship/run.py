@@ -8,12 +8,11 @@ from contextlib import ExitStack
 from difflib import get_close_matches
 from typing import IO, Any
 
-from singer_sdk.mapper import PluginMapper
-
 from airship_plugin.errors import Failure, did_you_mean, listed
 from airship_plugin.progress import progress
 from target_airship.engine.pipeline import Pipeline, Surroundings, no_temporary_room
 from target_airship.input.blocks import blocks
+from target_airship.input.maps import Maps
 from target_airship.input.objects import Objects, TornInput
 from target_airship.input.router import Router
 from target_airship.ledger.account import Account
@@ -30,12 +29,12 @@ _SAME_NAME_MISSPELT = 0.9
 
 
 class Run:
-    def __init__(self, syncs: Sequence[Sync], around: Surroundings, mapper: PluginMapper | None) -> None:
+    def __init__(self, syncs: Sequence[Sync], around: Surroundings, maps: Maps | None) -> None:
         self._syncs = syncs
         self._around = around
         self._config: Mapping[str, Any] = around.config
         named = [sync.settings["stream"] for sync in syncs if "stream" in sync.settings]
-        self._router = Router(named, self._config["input_format"], mapper, around.stop)
+        self._router = Router(named, self._config["input_format"], maps, around.stop)
         self._pipelines: list[Pipeline] = []
         self._all_stream = all(sync.mode == "stream" for sync in syncs)
         self._flushed_at = self._last_healthy = time.monotonic()
@@ -133,6 +132,7 @@ class Run:
         """Endless input must not hide a failed sync for ever: a restart takes it up from the last STATE."""
         if not (self.failed or self._unmatched()):
             self._last_healthy = time.monotonic()
+            return False
         outlived = self._all_stream and time.monotonic() - self._last_healthy > OUTLIVE_FAILED_SYNC_SECONDS
         return outlived or all(tally.errors for tally in self.tallies)
 
@@ -150,11 +150,15 @@ class Run:
         """The streams that have records, if no sync reads any that was seen."""
         seen = self._router.streams.values()
         matched = any(stream.readers and stream.evidence.announced for stream in seen)
-        return [] if matched else [stream.name for stream in seen if stream.records]
+        return [] if matched else self._router.with_records
 
     def _require_a_match(self) -> None:
         if seen := self._unmatched():
             wanted = [sync.settings["stream"] for sync in self._syncs if "stream" in sync.settings]
+            if mapped_away := [name for name in wanted if name in seen]:
+                raise Failure(
+                    f"No sync reads anything: `stream_maps` removes or renames {listed(mapped_away)}."
+                )
             hint = next(filter(None, (did_you_mean(name, seen) for name in wanted)), "")
             raise Failure(
                 f"No sync reads any stream of the input, which has {listed(seen)}; the syncs name {listed(wanted)}."

@@ -7,12 +7,11 @@ from collections.abc import Mapping
 from contextlib import ExitStack, closing
 from typing import IO, Any
 
-from singer_sdk.mapper import PluginMapper
-
 from airship_client.errors import AirshipError
 from airship_plugin.errors import Failure
 from target_airship.configure import configured_syncs, connect
 from target_airship.engine.pipeline import Surroundings
+from target_airship.input.maps import Maps
 from target_airship.reporting.alerts import Alerts
 from target_airship.reporting.files import JsonLines, timestamp
 from target_airship.reporting.meters import Meters
@@ -23,9 +22,9 @@ from target_airship.syncs.base import logger
 
 
 class Session:
-    def __init__(self, config: Mapping[str, Any], mapper: PluginMapper | None, stop: threading.Event) -> None:
+    def __init__(self, config: Mapping[str, Any], maps: Maps | None, stop: threading.Event) -> None:
         self._config = config
-        self._mapper = mapper
+        self._maps = maps
         self._stop = stop
         self._began = time.time()
         self._alerts = Alerts([] if config["dry_run"] else config.get("alert_urls", []))
@@ -46,11 +45,11 @@ class Session:
         return run.messages
 
     def _run(self, file: IO[str]) -> Run:
-        report = self._opened("report_path", append=False)
         traffic = Traffic(self._opened("request_log_path"))
         client = self._resources.enter_context(closing(connect(self._config, self._stop, traffic.observe)))
         around = Surroundings(self._config, client, self._stop, self._opened("rejects_path"))
-        run = Run(configured_syncs(self._config, client.credentials), around, self._mapper)
+        run = Run(configured_syncs(self._config, client.credentials), around, self._maps)
+        report = self._opened("report_path", append=False)  # Last: refused settings leave the old one.
         with closing(Meters(run.tallies, traffic)) as meters:
 
             def meanwhile() -> None:

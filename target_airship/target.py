@@ -21,6 +21,7 @@ from singer_sdk.io_base import SingerReader
 
 from airship_plugin.errors import SettingsError
 from airship_plugin.plugin import AirshipPlugin
+from target_airship.input.maps import Maps
 from target_airship.settings import SETTINGS
 
 
@@ -93,8 +94,7 @@ class TargetAirship(AirshipPlugin, Target):
         # Here, because SQLAlchemy is slow to import and --about has no use for it.
         from target_airship.session import Session
 
-        maps = self.config.get("stream_maps") or self.config.get("flattening_enabled")
-        return Session(self.settings, self.mapper if maps else None, self.stop).sync(file or sys.stdin)
+        return Session(self.settings, Maps.of(self.mapper), self.stop).sync(file or sys.stdin)
 
     def _handle_termination(self, signum: int, frame: FrameType | None) -> None:
         """Replaces the SDK's private handler, which drops the batch in flight, prints STATE and exits 0."""

@@ -1,5 +1,6 @@
 """Sending one batch, and splitting it until the rows that Airship refuses are alone."""
 
+import re
 import threading
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -8,6 +9,9 @@ from airship_client.errors import AirshipError, Conflict, Invalid, NotFound
 from target_airship.engine.batches import Batch, halves
 from target_airship.ledger.tables import State
 from target_airship.syncs.base import Api, Refused, RowSync, Unknown
+
+_MISSING = re.compile(r"do(es)? not exist|Attribute not found")
+_OUT_OF_REACH = re.compile(r"deactivated|secure")
 
 
 @dataclass(frozen=True)
@@ -40,9 +44,15 @@ def _send(sync: RowSync, api: Api, batch: Batch) -> Outcome | None:
     try:
         sync.send(api, batch)
     except Refused as refusal:
+        if _had_nothing_to_remove(sync, batch, str(refusal)):
+            return Outcome(batch, None)
         return Outcome(batch, State.REJECTED, str(refusal), may_be_shared=not isinstance(refusal, Unknown))
     except (Invalid, NotFound, Conflict) as error:
-        return Outcome(batch, State.REJECTED, error.reason, may_be_shared=True) if len(batch) == 1 else None
+        if len(batch) > 1:
+            return None
+        if _had_nothing_to_remove(sync, batch, error.reason):
+            return Outcome(batch, None)
+        return Outcome(batch, State.REJECTED, error.reason, may_be_shared=True)
     except AirshipError as error:
         in_doubt = error.may_have_arrived and sync.holds_in_doubt
         return (
@@ -51,3 +61,9 @@ def _send(sync: RowSync, api: Api, batch: Batch) -> Outcome | None:
             else Outcome(batch, State.DUE, error=error)
         )
     return Outcome(batch, None)
+
+
+def _had_nothing_to_remove(sync: RowSync, batch: Batch, reason: str) -> bool:
+    """Else a mistyped group or list would fail the sync for ever. In `remove` mode it is news to the user."""
+    is_tidying = sync.mode != "remove" and all(entry.removes for entry in batch)
+    return is_tidying and bool(_MISSING.search(reason)) and not _OUT_OF_REACH.search(reason)

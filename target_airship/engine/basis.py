@@ -1,16 +1,27 @@
 """Whether the ledger's history of a sync still applies, and what follows if it does not."""
 
 from dataclasses import dataclass
-from typing import Any
+
+import msgspec
 
 from airship_plugin.errors import Failure
 from target_airship.engine import guards
 from target_airship.engine.window import Window
+from target_airship.input.maps import FILTER
 from target_airship.ledger.account import Account, Memory
 from target_airship.ledger.outbox import Outbox
 from target_airship.rows.identifiers import comparable, digest
 from target_airship.rows.values import to_json
 from target_airship.syncs.base import Action, Kind, Sync, logger
+
+_ONLY_ABOUT_RUNNING = (
+    "mode",
+    "initial",
+    "in_doubt",
+    "trust_end_of_input",
+    "max_removed_percent",
+    "max_pushes_per_run",
+)
 
 
 @dataclass(frozen=True)
@@ -30,7 +41,7 @@ class Basis:
         self._once = sync.kind is Kind.ONCE
         self._family = sync.mode if sync.mode in ("stream", "remove") else "model"
         self._key = window.key_signature
-        self._where = _fingerprint(sync.settings.get("where", {}))
+        self._where = _selection(sync)
 
     def establish(self, *, allow_first_run: bool) -> bool:
         """Brings `memory` up to date. False if there is nothing to plan. Raises `Tripped`."""
@@ -60,7 +71,7 @@ class Basis:
             return _Change(f"key has changed from {memory.key} to {self._key}", at_stake, from_rows)
         # Rows that it used to leave out would look new.
         if memory.where != self._where and sync.settings.get("initial") == "skip" and sync.mode != "stream":
-            return _Change("`where` has changed", needs_consent=True, drops=None)
+            return _Change("`where` or stream map has changed", needs_consent=True, drops=None)
         return None
 
     @property
@@ -89,15 +100,24 @@ class Basis:
         memory.describes_users = sync.kind in (Kind.PROFILE, Kind.MEMBERSHIP) and sync.mode != "remove"
 
 
-def _fingerprint(where: dict[str, Any]) -> str:
-    lists = {
-        column.lower(): wanted if isinstance(wanted, list) else [wanted] for column, wanted in where.items()
+def _selection(sync: Sync) -> str:
+    """A digest of what decides which rows are the sync's."""
+    wanted = {
+        column.lower(): sorted(map(comparable, given if isinstance(given, list) else [given]))
+        for column, given in sync.settings.get("where", {}).items()
     }
-    return (
-        digest(to_json(sorted((column, sorted(map(comparable, wanted))) for column, wanted in lists.items())))
-        if where
-        else ""
-    )
+    mapped = [(name, [sync.mapped[name]]) for name in (FILTER, *wanted) if name in sync.mapped]
+    return digest(to_json(parts)) if (parts := sorted([*wanted.items(), *mapped])) else ""
+
+
+def message_digest(sync: Sync) -> str:
+    """Of the settings that decide who gets a message, and what it says."""
+    deciding = {  # Defaults are left out, so that a release with a new setting changes nothing.
+        name: given
+        for name, given in sync.settings.items()
+        if name not in _ONLY_ABOUT_RUNNING and given and given != sync.options.get(name, {}).get("default")
+    }
+    return digest(to_json(msgspec.to_builtins([deciding, sync.mapped], order="sorted")))
 
 
 def check_type(memory: Memory, sync: Sync) -> None:

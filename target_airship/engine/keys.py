@@ -1,7 +1,7 @@
 """What makes a row the same row in the next record and the next run."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 
 from airship_plugin.errors import Failure
 from target_airship.input.objects import Record
@@ -18,15 +18,21 @@ class Key:
     """From a record's number, itself and its subject. Raises `BadRow`."""
     columns: list[str]
     is_natural: bool = False
+    mapped: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def signature(self) -> list[str]:
         """Keys made under another signature cannot be compared with these."""
-        names = [column.lower() for column in self.columns]
+        lowered = (column.lower() for column in self.columns)
+        names = [f"{name} (map {self.mapped[name]})" if name in self.mapped else name for name in lowered]
         return [*names, "(natural)"] if self.is_natural and len(names) > 1 else names
 
 
 def row_key(sync: Sync, binding: Binding) -> Key:
+    return replace(_chosen(sync, binding), mapped=sync.mapped)
+
+
+def _chosen(sync: Sync, binding: Binding) -> Key:
     once, stream = sync.kind is Kind.ONCE, sync.mode == "stream"
     names = sync.settings.get("key") or binding.layout.key_properties
     if names and (once or not stream):
@@ -59,8 +65,8 @@ def _from_columns(columns: list[str]) -> Key:
 
 def _natural(sync: Sync, binding: Binding) -> Key:
     """The identifier, with the values that come from columns. Constants may change under a key."""
-    fields = {field: sync.fields[field] for field in sync.key_fields if field in binding.columns}
-    columns = [binding.columns[field] for field in (binding.identifier, *fields)]
+    fields = {name: sync.fields[name] for name in sync.key_fields if name in binding.columns}
+    columns = [binding.columns[name] for name in (binding.identifier, *fields)]
     if not fields:
         return Key(lambda seq, record, subject: storable(subject), columns, is_natural=True)
     read = binding.fields(fields)

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from target_airship.engine import guards
-from target_airship.engine.basis import Basis
+from target_airship.engine.basis import Basis, message_digest
 from target_airship.engine.guards import Tripped
 from target_airship.engine.plan import Plan
 from target_airship.engine.removals import Removals
@@ -52,9 +52,13 @@ class Planner:
         return plan
 
     def _take_up_leftovers(self) -> None:
-        self._outbox.revive(self._now, resend_in_doubt=not self._sync.holds_in_doubt)
+        self._outbox.revive(self._now)
         if not self._sync.takes_removals:
             self._outbox.drop_unsent([Action.REMOVE])
+        if self._sync.is_message and (message := message_digest(self._sync)) != self._memory.message:
+            self._memory.message, outdated = message, self._diff.withdraw_absent()
+            self._plan.skipped["left unsent under other settings, and not in this input"] = outdated
+            self._plan.unqueued_from_ledger += outdated
 
     def _add(self) -> None:
         sync, diff = self._sync, self._diff
@@ -80,7 +84,8 @@ class Planner:
         plan, window, kind = self._plan, self._window, self._sync.kind
         if kind is Kind.ONCE:
             from_input, late = self._outbox.drop_late(self._now, window.first_seq)
-            plan.skipped["too late to send"], plan.unqueued_from_ledger = late, late - from_input
+            plan.skipped["too late to send"] = late
+            plan.unqueued_from_ledger += late - from_input
         if kind is Kind.LIST and self._sync.retries_rows:
             plan.unqueued_from_ledger = window.staged.count_sendable(before_seq=window.first_seq)
         plan.skipped += window.staged.skipped(window.first_seq)

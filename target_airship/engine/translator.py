@@ -11,7 +11,7 @@ from target_airship.engine.spool import Source
 from target_airship.input.layout import Layout
 from target_airship.input.objects import Record
 from target_airship.ledger.tables import KEYLESS, Verdict
-from target_airship.rows.errors import BadRow, BadValue, Deleted, DeletedElsewhere, Ignored, Skip
+from target_airship.rows.errors import BadRow, BadValue, Deleted, DeletedElsewhere, Ignored, Skip, Unsaid
 from target_airship.rows.identifiers import digest
 from target_airship.rows.screen import screen
 from target_airship.rows.values import to_json
@@ -62,7 +62,7 @@ class Translator:
                 subject = subject_of(record)
                 key = key_of(seq, record, subject)
                 if not (lines := read(record, subject)):
-                    raise Skip("nothing to send")
+                    raise self._why_nothing(record)
                 for item, body, due_at, owner in lines:
                     sendable.append((seq, key, subject, item, body, due_at, owner))
             except (BadRow, Skip) as why:
@@ -83,6 +83,12 @@ class Translator:
         return Source(
             {column: record[column] for column in record if column in used}, sorted(used - record.keys())
         )
+
+    def _why_nothing(self, record: Record) -> Skip:
+        held_in = (self.binding.columns.get(field) for field in self._sync.key_fields)
+        if self._sync.mode == "upsert" and any(column and column not in record for column in held_in):
+            return Unsaid("lacks the column, so changes nothing")
+        return Skip("nothing to send")
 
     def _subject(self, record: Record) -> str:
         if not self._identify:
@@ -109,7 +115,7 @@ class Translator:
     def _unsendable(self, seq: int, record: Record, why: Exception) -> tuple[Any, ...] | None:
         """The record's line, if it needs one."""
         verdict = _VERDICTS.get(type(why), Verdict.REJECT)
-        if verdict >= Verdict.DELETE and self._sync.mode == "stream":
+        if isinstance(why, Unsaid) or (verdict >= Verdict.DELETE and self._sync.mode == "stream"):
             return None
         subject, key = self._what_is_known(seq, record)
         # Rows with one identifier need not be one row, so `where` comes first. But it does cancel a retry.

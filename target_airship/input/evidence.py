@@ -17,6 +17,8 @@ class Evidence:
     torn: bool = False
     claims: set[Decimal | None] = field(default_factory=set)
     """The different values of `_row_count`, or enough of them to show that they differ."""
+    version: object = None
+    """That of the last record, if it had one."""
     _rows_at_schema: int = 0
 
     def count(self, records: list[Record], column: str | None) -> None:
@@ -33,9 +35,9 @@ class Evidence:
         self.incremental |= incremental
         self.announced, self.activated, self._rows_at_schema = True, False, self.rows
 
-    def activate(self) -> None:
+    def activate(self, version: object) -> None:
         # The SDK's taps send SCHEMA and activate before the first record of each partition.
-        self.activated = self.rows > self._rows_at_schema
+        self.activated = self.rows > self._rows_at_schema and self.version in (None, version)
 
     @property
     def claims_empty(self) -> bool:

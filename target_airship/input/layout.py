@@ -7,6 +7,8 @@ import msgspec
 
 from airship_plugin.errors import Failure, listed
 
+DELETED_AT = "_sdc_deleted_at"
+
 
 class Layout(msgspec.Struct, frozen=True):
     columns: tuple[str, ...] = ()

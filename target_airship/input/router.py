@@ -2,18 +2,15 @@
 
 import threading
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from itertools import groupby
 from typing import Any
-
-from singer_sdk.exceptions import MapExpressionError, StreamMapConfigError
-from singer_sdk.mapper import PluginMapper, RemoveRecordTransform, StreamMap
 
 from airship_plugin.errors import Failure, listed
 from target_airship.input.batch_files import batch_records
 from target_airship.input.evidence import ROW_COUNT, Evidence
 from target_airship.input.layout import Layout
+from target_airship.input.maps import Maps
 from target_airship.input.objects import BadInput, Record
 from target_airship.input.stream import Stream
 
@@ -30,11 +27,11 @@ _SHAPES: dict[str, dict[str, type]] = {
 
 class Router:
     def __init__(
-        self, named: Iterable[str], input_format: str, mapper: PluginMapper | None, stop: threading.Event
+        self, named: Iterable[str], input_format: str, maps: Maps | None, stop: threading.Event
     ) -> None:
-        """`named` are the streams that the syncs name. `mapper` is None if nothing is mapped."""
+        """`named` are the streams that the syncs name. `maps` is None if nothing is mapped."""
         self._named = list(dict.fromkeys(named))
-        self._mapper = mapper
+        self._maps = maps
         self._stop = stop
         self._sources: dict[str, Stream] = {}
         self.streams = {name: Stream(name) for name in (*self._named, UNNAMED)}
@@ -42,6 +39,12 @@ class Router:
         self.is_singer = {"singer": True, "json": False}.get(input_format)
         self.state: Any = None
         self.messages: Counter[str] = Counter()
+
+    @property
+    def with_records(self) -> list[str]:
+        """The streams that have had any, before or after the maps."""
+        sources = (name for name, source in self._sources.items() if source.evidence.rows)
+        return list(dict.fromkeys([*sources, *(name for name, each in self.streams.items() if each.records)]))
 
     def route(self, objects: list[Record]) -> None:
         if not objects:
@@ -54,7 +57,7 @@ class Router:
             self._rows(objects)
 
     def end(self, *, began: bool, torn: bool) -> None:
-        if began and not self.is_singer:  # An empty array is a model with no rows.
+        if began and not (self.is_singer or self._sources):  # An empty array is a model with no rows.
             self.plain.evidence.announced = True
         for stream in self.streams.values():
             stream.evidence.torn = torn
@@ -82,9 +85,10 @@ class Router:
                 for message in run:
                     self._other(message)
             else:
-                records = [message["record"] for message in run]
-                self.messages["RECORD"] += len(records)
-                self._records(stream, records)
+                alike = list(run)
+                self.messages["RECORD"] += len(alike)
+                self._records(stream, [message["record"] for message in alike])
+                self._sources[stream].evidence.version = alike[-1].get("version")
 
     def _other(self, message: Record) -> None:
         if not _has_shape(message):
@@ -102,7 +106,7 @@ class Router:
                     incremental=bool(message.get("bookmark_properties"))
                 )
             case "ACTIVATE_VERSION" if message["stream"] in self._sources:
-                self._sources[message["stream"]].evidence.activate()
+                self._sources[message["stream"]].evidence.activate(message["version"])
             case "BATCH":
                 self._batch(message)
 
@@ -111,14 +115,9 @@ class Router:
             raise BadInput(f"The SCHEMA of `{name}` is not a JSON Schema: its `properties` is not an object.")
         source = self._sources.setdefault(name, Stream(name))
         source.declare(Layout.of_schema(schema, key_properties))
-        if not self._mapper:
-            self._declare(name, source.layout, source)
-            return
-        with _mapping(name):
-            self._mapper.register_raw_stream_schema(name, {"properties": {}} | schema, key_properties)
-        for each in self._maps(name):
-            layout = Layout.of_schema(each.transformed_schema, each.transformed_key_properties or [])
-            self._declare(each.stream_alias, layout, source)
+        fed = self._maps.layouts(name, schema, key_properties) if self._maps else {name: source.layout}
+        for stream, layout in fed.items():
+            self._declare(stream, layout, source)
 
     def _declare(self, name: str, layout: Layout, source: Stream) -> None:
         stream = self.streams.setdefault(name, Stream(name))
@@ -142,34 +141,10 @@ class Router:
             )
         records = source.learn(records)
         source.evidence.count(records, source.layout.find(ROW_COUNT))
-        if not self._mapper:
-            self.streams[name].receive(records)
-            return
-        for each in self._maps(name):
-            with _mapping(name):
-                mapped = [kept for record in records if (kept := each.transform(dict(record))) is not None]
+        fed = self._maps.apply(name, source.layout, records) if self._maps else [(name, records)]
+        for stream, mapped in fed:
             if mapped:
-                self.streams[each.stream_alias].receive(mapped)
-
-    def _maps(self, name: str) -> list[StreamMap]:
-        maps = self._mapper.stream_maps[name] if self._mapper else []
-        return [each for each in maps if not isinstance(each, RemoveRecordTransform)]
-
-
-@contextmanager
-def _mapping(stream: str) -> Iterator[None]:
-    try:
-        yield
-    except (
-        MapExpressionError,
-        StreamMapConfigError,
-        ArithmeticError,
-        AttributeError,
-        LookupError,
-        TypeError,
-        ValueError,
-    ) as error:
-        raise Failure(f"The stream map of `{stream}` failed: {error.__cause__ or error}") from None
+                self.streams[stream].receive(mapped)
 
 
 def _stream_of_record(message: Record) -> str | None:

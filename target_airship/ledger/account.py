@@ -24,7 +24,9 @@ class Memory(msgspec.Struct):
     key_since: int = 0
     """The first record that was read under this key."""
     where: str = ""
-    """A digest of the setting."""
+    """A digest of the setting, with the stream map's filter."""
+    message: str = ""
+    """A digest of the settings under which its waiting messages were written."""
     recording: bool = False
     """It is still taking down a first whole model, and must not fire."""
     restarted: bool = False

@@ -55,6 +55,14 @@ class Diff(Comparison):
         if self._sync.mode != "remove":  # There, every removal comes from a row.
             self._cancel_removals()
 
+    def withdraw_absent(self) -> int:
+        """Drop what is due for rows that have not arrived again. They fire if they ever do."""
+        is_due = self._account.my_outbox & (outbox.c.state == State.DUE)
+        absent = is_due & ~sa.exists().where(self._new.key == outbox.c.key)
+        theirs = rows.c.key.in_(sa.select(outbox.c.key).where(absent))
+        self._ledger.run(rows.update().where(self._account.my_rows, theirs).values(settled=False))
+        return self._ledger.run(outbox.delete().where(absent))
+
     def _cancel_removals(self) -> None:
         """What a row holds again must not be taken away by an older request."""
         removal = self._unsent & ~self._from_a_row

@@ -63,11 +63,9 @@ class Outbox:
         self._ledger.fill(retries, query.group_by(outbox.c.seq))
         return self._ledger.pages(sa.select(retries), tuple[int, str])
 
-    def revive(self, now: int, *, resend_in_doubt: bool) -> None:
+    def revive(self, now: int) -> None:
         """Take up what earlier runs left."""
         self._mark(outbox.c.state == State.SENDING, State.IN_DOUBT, reason=_CRASHED, since=now)
-        if resend_in_doubt:
-            self._mark(outbox.c.state == State.IN_DOUBT, State.DUE)
         self._mark(self._rejected & outbox.c.source.is_(None) & (outbox.c.action != Action.NONE), State.DUE)
 
     def prune(self, now: int, retry_seconds: int | None) -> None:

@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 from airship_plugin.errors import Failure, SettingsError, did_you_mean, listed
 from target_airship.input.evidence import ROW_COUNT
-from target_airship.input.layout import Layout
+from target_airship.input.layout import DELETED_AT, Layout
 from target_airship.input.objects import Record
 from target_airship.rows.errors import BadRow, BadValue
 from target_airship.rows.values import Converter, encode
@@ -105,7 +105,7 @@ class Binding:
     @property
     def needed(self) -> set[str]:
         """The columns without which a record would mean something else."""
-        return {name for name in self.used - self._swept_up if name.lower() != "_sdc_deleted_at"}
+        return {name for name in self.used - self._swept_up if name.lower() != DELETED_AT}
 
     def check(self) -> None:
         spare = [column for column in self.layout.columns if column not in self.used]
@@ -113,6 +113,8 @@ class Binding:
             raise Failure(
                 f"The stream has no column `{name}`, which is needed for {needed_by}.{did_you_mean(name, spare)} "
                 f"Its columns are {listed(self.layout.columns)}."
+                + " If only some rows have it, give it as null in the others."
+                * (not self.layout.declared)
             )
         if self.faults:
             raise Failure(self.faults[0])

@@ -30,6 +30,10 @@ class Ignored(Skip):
     """The row is not this sync's."""
 
 
+class Unsaid(Skip):
+    """The record does not say what the row holds, which is not to say that it holds nothing."""
+
+
 class Deleted(Skip):
     """The row has left the model."""
 

@@ -15,6 +15,7 @@ _PHONE_PUNCTUATION = re.compile(r"^\+|[ ().-]")
 _MSISDN = re.compile(r"[1-9][0-9]{1,14}")
 _UNSAFE = re.compile("[\x00-\x1f\x7f\ufffd]")
 _EXACT_DIGITS = 15
+_FLOATS_SKIP_FROM = 2**53
 _LONGEST_KEY = 200
 
 
@@ -28,7 +29,7 @@ def identifier(value: Any) -> str | None:
     if kind is int:
         return str(value)
     if kind is Decimal and finite(value) == value.to_integral_value():
-        if value.as_tuple().exponent > 0 and value.adjusted() >= _EXACT_DIGITS:
+        if abs(value) >= (10**_EXACT_DIGITS if value.as_tuple().exponent > 0 else _FLOATS_SKIP_FROM):
             raise BadValue("is a rounded number, so may be someone else's ID; export it as text", value)
         return str(int(value))
     raise BadValue("is not text or a whole number", value)

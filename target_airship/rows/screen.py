@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from target_airship.input.layout import DELETED_AT
 from target_airship.input.objects import Record
 from target_airship.rows import dates
 from target_airship.rows.binding import Binding
@@ -40,7 +41,7 @@ def screen(binding: Binding, settings: Mapping[str, Any]) -> Callable[[Record], 
 def _deletion_columns(binding: Binding, settings: Mapping[str, Any]) -> list[str]:
     if settings["mode"] == "remove":  # Every row is a removal already.
         return []
-    names = [binding.layout.find("_sdc_deleted_at"), settings.get("deleted_column")]
+    names = [binding.layout.find(DELETED_AT), settings.get("deleted_column")]
     return [binding.column(name, "`deleted_column`") for name in names if name]
 
 

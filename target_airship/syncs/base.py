@@ -133,12 +133,16 @@ class Sync(ABC):
     takes_removals = False
     """Whether Airship is told when a row leaves."""
     uninstalls = False
+    replaces: str | None = None
+    """The list that it replaces whole."""
 
     def __init__(self, settings: Mapping[str, Any]) -> None:
         """Raises `SettingsError`."""
         self.settings = settings
         self.notes: dict[str, Any] = {}
         """Kept in the ledger between runs."""
+        self.mapped: dict[str, str] = {}
+        """A digest of each expression in its stream's maps, by lower-cased column."""
         self.mode: str = settings["mode"]
         self.constants = {
             field: self._constant(field, value) for field, value in settings.get("values", {}).items()

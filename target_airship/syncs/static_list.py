@@ -1,6 +1,6 @@
 """A static list, replaced by the whole model on every run."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from airship_client.errors import NotFound
@@ -21,6 +21,10 @@ class StaticList(ListSync):
     fields = {"device_type": any_device_type}
     companions = {"device_type": "channel_id"}
     options = LIST_OPTIONS
+
+    def __init__(self, settings: Mapping[str, Any]) -> None:
+        super().__init__(settings)
+        self.replaces = self.list_name
 
     def full_name(self, name: str) -> str:
         if name.startswith("ua_") and self.is_named:

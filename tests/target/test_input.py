@@ -279,33 +279,6 @@ def test_a_torn_or_missing_batch_file_is_named(target, tmp_path):
     assert "Cannot read the batch file" in target.fail(VIP, text).error
 
 
-def test_stream_maps_and_flattening_work_on_plain_json(target, sandbox):
-    settings = {
-        "stream_maps": {"rows": {"plan": "'gold'"}},
-        "flattening_enabled": True,
-        "flattening_max_depth": 1,
-    }
-    target.run(
-        {**SYNC, "attributes": {"city": "home__city", "plan": "plan"}},
-        lines(*users(1, home={"city": "Oslo"})),
-        **settings,
-    )
-    assert attributes(sandbox) == {"u0": {"city": "Oslo", "plan": "gold"}}
-
-
-def test_rows_that_a_stream_map_filters_still_count_as_read(target):
-    target.run(VIP, counted(users(10)))
-    target.run(VIP, counted(users(10)), stream_maps={"rows": {"__filter__": "named_user_id != 'u0'"}})
-    assert len(target.tagged("vip")) == 9
-
-
-def test_a_failing_stream_map_is_one_message(target):
-    assert (
-        "stream map of `rows` failed"
-        in target.fail(SYNC, ROWS, stream_maps={"rows": {"x": "nope + 1"}}).error
-    )
-
-
 def test_activate_version_before_schema_is_harmless(target):
     assert target.run(
         SYNC, lines({"type": "ACTIVATE_VERSION", "stream": "rows", "version": 1}) + singer(ROWS)

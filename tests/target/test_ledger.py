@@ -9,6 +9,7 @@ from tests.target.harness import STATE, counted, lines, record, schema, singer, 
 PROFILES = {"type": "named_users", "attributes": ["first_name"]}
 VIP = {"type": "tags", "mode": "mirror", "values": {"group": "loyalty", "tags": ["vip"]}}
 TAGS = {"type": "tags", "mode": "upsert", "values": {"group": "loyalty"}}
+LISTS = {"type": "subscription_lists", "values": {"scopes": "email"}}
 EVENTS = {"type": "custom_events", "key": ["id"], "values": {"event_name": "bought"}}
 DELETED = {"_sdc_deleted_at": "2024-01-01T00:00:00Z"}
 
@@ -274,3 +275,48 @@ def test_a_declared_key_is_not_taken_for_the_natural_one_on_the_same_columns(on_
     on_both.run(TAGS, users(1, tags="a"))
     declared = singer(users(1, tags="a"), key=["named_user_id", "tags"])
     assert "key has changed" in on_both.fail(TAGS, declared, allow_first_run=False).error
+
+
+@pytest.mark.parametrize(
+    ("sync", "column", "value"),
+    [(TAGS, "tags", "vip"), ({**LISTS, "mode": "upsert"}, "lists", "newsletter")],
+)
+def test_an_upsert_removes_nothing_for_a_column_that_the_record_lacks(on_both, sync, column, value):
+    def run(*rows):
+        return on_both.run(sync, singer(rows, key=["id"], columns=["id", "named_user_id", column]))
+
+    silent = {"id": 1, "named_user_id": "ann"}
+    assert run({**silent, column: value}, silent).counts == {"sent": 1, "skipped": 1}
+    assert run(silent).requests == []
+    assert len(run({**silent, column: None}).requests) == 1
+
+
+@pytest.mark.parametrize(
+    ("sync", "wrong", "right"),
+    [
+        (TAGS, {"group": "loyalti", "tags": "vip"}, {"group": "loyalty", "tags": "vip"}),
+        (LISTS, {"lists": "newsleter", "scopes": "email"}, {"lists": "newsletter", "scopes": "email"}),
+    ],
+)
+@pytest.mark.parametrize("mode", ["upsert", "mirror"])
+def test_a_sync_is_green_once_a_mistyped_group_or_list_is_corrected(on_both, sync, wrong, right, mode):
+    sync, rows = {**sync, "mode": mode, "max_removed_percent": 100}, counted(users(3))
+    on_both.fail({**sync, "values": wrong}, rows)
+    assert on_both.run({**sync, "values": right}, rows).counts == {"sent": 3}
+    assert on_both.run({**sync, "values": right}, rows).requests == []
+
+
+def test_a_user_is_cleared_though_all_once_met_a_column_that_is_no_attribute(on_both):
+    sync = {"type": "named_users", "attributes": "all", "on_remove": "clear"}
+    on_both.fail(sync, users(1, city="Oslo", oops=1))
+    on_both.run(sync, users(1, city="Oslo"))
+    assert on_both.run(sync, users(1, **DELETED)).counts == {"removed": 1}
+    assert on_both.sandbox.named_users["u0"].attributes == {}
+
+
+def test_a_removal_from_a_deactivated_group_is_retried(target, sandbox):
+    target.run(TAGS, users(1, tags="vip"))
+    sandbox.project.tag_groups["loyalty"] = "deactivated"
+    assert target.fail(TAGS, users(1, tags="vip", **DELETED)).counts == {"rejected": 1}
+    sandbox.project.tag_groups["loyalty"] = "active"
+    assert (target.run(TAGS, lines(state())).counts, tags_of(target, "u0")) == ({"removed": 1}, set())

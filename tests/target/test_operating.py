@@ -92,6 +92,16 @@ def test_about_offers_only_settings_that_have_an_effect():
     ("sync", "settings", "message"),
     [
         (SYNC, {"concurency": 1}, "`concurency` is not a setting. Did you mean `concurrency`?"),
+        (
+            {"type": "named_users", "attributes": ["points"], "attribute_types": {"pionts": "number"}},
+            {},
+            "`attribute_types.pionts` is not in `attributes`. Did you mean `points`?",
+        ),
+        (
+            [{"type": "static_list", "name": "gold"}, {"type": "static_list", "name": "silver"}],
+            {},
+            "More than one sync would replace the list `rows`",
+        ),
         (SYNC, {"concurrency": 0}, "`concurrency` must be at least 1"),
         (SYNC, {"region": "europe"}, "`region` must be one of `us`, `eu`"),
         (SYNC, {"api_url": "http://example.com"}, "must use https"),
@@ -140,6 +150,16 @@ def test_about_offers_only_settings_that_have_an_effect():
 def test_a_wrong_setting_is_refused_before_any_request(target, sync, settings, message):
     result = target.fail(sync, lines(*ANN), **settings)
     assert (message in result.error, result.requests) == (True, []), result.error
+
+
+def test_refused_settings_leave_the_last_report(target):
+    target.run(SYNC, ANN)
+    assert target.command({**SYNC, "mod": "upsert"}).returncode == 1
+    assert json.loads((target.folder / "report.json").read_text())["ok"]
+
+
+def test_a_whole_number_may_be_written_with_a_point(target):
+    assert target.run(SYNC, ANN, concurrency=2.0, max_retries=1.0).counts == {"sent": 1}
 
 
 def test_a_stream_named_after_a_type_needs_no_type(target):

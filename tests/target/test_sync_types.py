@@ -76,8 +76,11 @@ def test_every_type_outlives_its_token(target, sandbox, kind, way):
     target.credentials = WAYS[way](sandbox.credentials)
     sandbox.faults.add(when="after", hook=lambda _: sandbox.clock.advance(400))
     sandbox.credentials.token_lifetime = 300
-    sync = {"type": kind, **MINIMAL[kind]} | ({"list": "shared"} if kind.endswith("_list") else {})
-    result = target.run([sync, {**sync, "name": "after"}], EVERYONE, concurrency=1)
+    syncs = [
+        {"type": kind, "name": name, **MINIMAL[kind]} | ({"list": name} if kind.endswith("_list") else {})
+        for name in ("before", "after")
+    ]
+    result = target.run(syncs, EVERYONE, concurrency=1)
     assert [each["sent"] for each in result.report["syncs"]] == [2, 2]
     assert [request.status for request in result.requests].count(401) == 1
 

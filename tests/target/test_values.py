@@ -82,9 +82,10 @@ def test_identifiers(value, text):
     assert identifiers.identifier(value) == text
 
 
-def test_an_id_that_a_spreadsheet_has_rounded_is_refused():
+@pytest.mark.parametrize("text", ["1.2345678901234E+18", "1.2345678901234568e+16", "-9007199254740992.0"])
+def test_an_id_that_a_spreadsheet_or_a_float_has_rounded_is_refused(text):
     with pytest.raises(BadValue, match="rounded"):
-        identifiers.identifier(Decimal("1.2345678901234E+18"))
+        identifiers.identifier(Decimal(text))
 
 
 @pytest.mark.parametrize(

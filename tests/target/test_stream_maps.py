@@ -1,0 +1,126 @@
+"""Stream maps change rows, and never what the guards promise about them."""
+
+from decimal import Decimal
+
+import pytest
+
+from tests.target.harness import TEMPLATE, counted, lines, singer, users
+
+SYNC = {"type": "named_users", "attributes": "all"}
+VIP = {"type": "tags", "mode": "mirror", "values": {"group": "loyalty", "tags": ["vip"]}}
+WELCOME = {"type": "templated_push", "values": {"template_id": TEMPLATE}}
+
+
+def model(count, **columns):
+    rows = [{"id": row["named_user_id"], **row} for row in users(count, **columns)]
+    return singer(counted(rows), key=["id"])
+
+
+def test_stream_maps_and_flattening_work_on_plain_json(target, sandbox):
+    settings = {
+        "stream_maps": {"rows": {"plan": "'gold'"}},
+        "flattening_enabled": True,
+        "flattening_max_depth": 1,
+    }
+    target.run(
+        {**SYNC, "attributes": {"city": "home__city", "plan": "plan"}},
+        lines(*users(1, home={"city": "Oslo"})),
+        **settings,
+    )
+    assert sandbox.named_users["u0"].attributes == {"city": "Oslo", "plan": "gold"}
+
+
+def test_rows_that_a_stream_map_filters_still_count_as_read(target):
+    target.run(VIP, counted(users(10)))
+    target.run(VIP, counted(users(10)), stream_maps={"rows": {"__filter__": "named_user_id != 'u0'"}})
+    assert len(target.tagged("vip")) == 9
+
+
+def test_a_failing_stream_map_is_one_message(target):
+    assert (
+        "stream map of `rows` failed"
+        in target.fail(SYNC, users(1), stream_maps={"rows": {"x": "nope + 1"}}).error
+    )
+
+
+@pytest.mark.parametrize(
+    ("sync", "before", "after"),
+    [
+        (WELCOME, {"__filter__": "country == 'NO'"}, {}),
+        ({**WELCOME, "where": {"country": "NO"}}, {}, {"country": "'NO'"}),
+        (WELCOME, {}, {"id": "md5(id)"}),
+        (WELCOME, {"id": "md5(config['salt'] + id)"}, {"id": "md5(config['salt'] + id)"}),
+    ],
+)
+def test_a_changed_map_does_not_make_old_rows_look_new(target, sandbox, sync, before, after):
+    target.run(sync, model(3, country="SE"), stream_maps={"rows": before}, stream_map_config={"salt": "a"})
+    changed = {"stream_maps": {"rows": after}, "stream_map_config": {"salt": "b"}}
+    refused = target.fail(sync, model(3, country="SE"), allow_first_run=False, **changed)
+    assert "cannot tell old rows from new" in refused.error
+    target.run(sync, model(3, country="SE"), **changed)
+    target.run(sync, model(4, country="SE"), allow_first_run=False, **changed)
+    assert [push.payload["audience"] for push in sandbox.pushes] == [{"named_user": "u3"}]
+
+
+def test_a_map_of_other_columns_can_change_freely(target):
+    target.run(WELCOME, model(3, city="Oslo"))
+    maps = {"rows": {"id": "id", "city": "city.upper()"}}
+    result = target.run(WELCOME, model(4, city="Oslo"), allow_first_run=False, stream_maps=maps)
+    assert result.counts == {"sent": 1, "unchanged": 3}
+
+
+@pytest.mark.parametrize(
+    ("more", "counts"), [({"__else__": "__NULL__"}, {"skipped": 1}), ({"_sdc_deleted_at": None}, {"sent": 1})]
+)
+def test_a_deleted_row_stays_deleted_unless_the_map_names_its_marker(target, more, counts):
+    maps = {"rows": {"id": "id", "named_user_id": "named_user_id", **more}}
+    given = model(1, _sdc_deleted_at="2024-01-01")
+    assert target.run({**WELCOME, "initial": "send"}, given, stream_maps=maps).counts == counts
+
+
+@pytest.mark.parametrize(
+    ("attribute", "expression", "sent"),
+    [
+        ("points", "cents / 100", Decimal("19.99")),
+        ("points", "float(cents) / 3", Decimal("666.3333333333334")),
+        ("last_purchase", "datetime.datetime(2024, 3, 4, 5, 6, 7)", "2024-03-04T05:06:07"),
+        ("last_purchase", "datetime.date(2024, 3, 4)", "2024-03-04T00:00:00"),
+    ],
+)
+def test_a_computed_value_is_like_one_from_json(target, sandbox, attribute, expression, sent):
+    maps = {"rows": {attribute: expression, "cents": None}}
+    target.run(SYNC, users(1, cents=1999), stream_maps=maps)
+    assert sandbox.named_users["u0"].attributes == {attribute: sent}
+
+
+def test_a_computed_value_that_json_cannot_hold_is_named(target):
+    maps = {"rows": {"city": "datetime.timedelta(1)"}}
+    assert "gives a `timedelta`" in target.fail(SYNC, users(1), stream_maps=maps).error
+
+
+@pytest.mark.parametrize(
+    ("maps", "message"),
+    [
+        ({"row": {"__filter__": "False"}}, "no sync has `stream: row`. Did you mean `rows`?"),
+        ({"rows": {"__alias__": "other"}}, "no sync has `stream: other`"),
+        ({"rows": None}, "`stream_maps` removes or renames `rows`"),
+        ({"__else__": "__NULL__"}, "`stream_maps` removes or renames `rows`"),
+    ],
+)
+@pytest.mark.parametrize("written", [singer(users(1, city="Oslo")), lines(*users(1, city="Oslo"))])
+def test_a_map_that_misses_its_sync_fails_the_run(target, maps, message, written):
+    result = target.fail(SYNC, written, stream_maps=dict(maps))
+    assert (message in result.error, result.requests) == (True, []), result.error
+
+
+@pytest.mark.parametrize(
+    "maps",
+    [
+        {"public-*": {"__alias__": "__stream_name__.replace('public-', '')"}},
+        {"public-rows": {"__alias__": "rows"}},
+        {"rows": {"__source__": "public-rows"}, "public-rows": None},
+    ],
+)
+def test_a_map_can_rename_a_stream_for_its_sync(target, maps):
+    given = singer(users(1, city="Oslo"), stream="public-rows")
+    assert target.run(SYNC, given, stream_maps=maps).counts == {"sent": 1}
