@@ -64,6 +64,6 @@ def _send(sync: RowSync, api: Api, batch: Batch) -> Outcome | None:
 
 
 def _had_nothing_to_remove(sync: RowSync, batch: Batch, reason: str) -> bool:
-    """Else a mistyped group or list would fail the sync for ever. In `remove` mode it is news to the user."""
-    is_tidying = sync.mode != "remove" and all(entry.removes for entry in batch)
+    """Else a mistyped group or list would fail the sync for ever."""
+    is_tidying = sync.may_remove_the_unknown and all(entry.removes for entry in batch)
     return is_tidying and bool(_MISSING.search(reason)) and not _OUT_OF_REACH.search(reason)

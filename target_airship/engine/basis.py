@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass
 
-import msgspec
-
 from airship_plugin.errors import Failure
 from target_airship.engine import guards
 from target_airship.engine.window import Window
@@ -13,15 +11,6 @@ from target_airship.ledger.outbox import Outbox
 from target_airship.rows.identifiers import comparable, digest
 from target_airship.rows.values import to_json
 from target_airship.syncs.base import Action, Kind, Sync, logger
-
-_ONLY_ABOUT_RUNNING = (
-    "mode",
-    "initial",
-    "in_doubt",
-    "trust_end_of_input",
-    "max_removed_percent",
-    "max_pushes_per_run",
-)
 
 
 @dataclass(frozen=True)
@@ -57,6 +46,9 @@ class Basis:
             if change.needs_consent and not allow_first_run:
                 raise guards.changed_basis(self._account, change.what, sync)
             self._start_again(change)
+        elif skips and not (memory.has_begun or memory.recording) and sync.mode != "stream":
+            memory.recording = True  # `initial` was corrected after a first run that failed or was empty.
+            self._drop_unsent((Action.PUT, Action.NONE))
         self._take_note()
         return True
 
@@ -86,9 +78,12 @@ class Basis:
         memory.recording = memory.restarted = self._once
         if change.drops is not None:
             self._account.forget_rows()
-            Outbox(self._account).drop_unsent(change.drops)
-            self._window.drop_retries()
+            self._drop_unsent(change.drops)
             memory.key = memory.withheld_since = None
+
+    def _drop_unsent(self, actions: tuple[Action, ...]) -> None:
+        Outbox(self._account).drop_unsent(actions)
+        self._window.drop_retries()
 
     def _take_note(self) -> None:
         sync, memory = self._sync, self._memory
@@ -108,16 +103,6 @@ def _selection(sync: Sync) -> str:
     }
     mapped = [(name, [sync.mapped[name]]) for name in (FILTER, *wanted) if name in sync.mapped]
     return digest(to_json(parts)) if (parts := sorted([*wanted.items(), *mapped])) else ""
-
-
-def message_digest(sync: Sync) -> str:
-    """Of the settings that decide who gets a message, and what it says."""
-    deciding = {  # Defaults are left out, so that a release with a new setting changes nothing.
-        name: given
-        for name, given in sync.settings.items()
-        if name not in _ONLY_ABOUT_RUNNING and given and given != sync.options.get(name, {}).get("default")
-    }
-    return digest(to_json(msgspec.to_builtins([deciding, sync.mapped], order="sorted")))
 
 
 def check_type(memory: Memory, sync: Sync) -> None:

@@ -101,6 +101,7 @@ class Pipeline:
         if self._is_open:
             with self._contained():
                 if not self._dry_run and self._memory.known:
+                    self._memory.has_begun |= bool(self.tally.read and not self.tally.errors)
                     self._account.remember(self._memory, self.tally.as_last_run())
             self._window.spool.close()
             if self._courier:
@@ -182,7 +183,7 @@ class Pipeline:
             uploaded = Uploaded(self._account, staged, sync)
             with self._account.ledger.transaction():
                 uploaded.drop_retries()
-                uploaded.reject(errors, self._window.first_seq)
+                uploaded.reject(errors)
 
     @contextmanager
     def _contained(self) -> Iterator[None]:

@@ -4,8 +4,8 @@ import time
 from collections.abc import Mapping
 from typing import Any
 
-from target_airship.engine import guards
-from target_airship.engine.basis import Basis, message_digest
+from target_airship.engine import guards, leftovers
+from target_airship.engine.basis import Basis
 from target_airship.engine.guards import Tripped
 from target_airship.engine.plan import Plan
 from target_airship.engine.removals import Removals
@@ -41,12 +41,15 @@ class Planner:
             self._take_up_leftovers()
         try:
             with self._account.ledger.transaction():
+                self._replace_waiting(first_of_run=first_of_run)
                 self._add()
                 self._remove()
                 self._count()
                 self._check_caps()
         except Tripped as tripped:
             plan.tripped, plan.abandoned, plan.actions = tripped, True, []
+        if first_of_run and not plan.abandoned:
+            self._memory.purpose = leftovers.purpose(self._sync)
         if self._memory.recording:
             self._finish_recording()
         return plan
@@ -55,16 +58,18 @@ class Planner:
         self._outbox.revive(self._now)
         if not self._sync.takes_removals:
             self._outbox.drop_unsent([Action.REMOVE])
-        if self._sync.is_message and (message := message_digest(self._sync)) != self._memory.message:
-            self._memory.message, outdated = message, self._diff.withdraw_absent()
-            self._plan.skipped["left unsent under other settings, and not in this input"] = outdated
-            self._plan.unqueued_from_ledger += outdated
+
+    def _replace_waiting(self, *, first_of_run: bool) -> None:
+        self._diff.replace_waiting()
+        why = first_of_run and leftovers.why_unwanted(self._sync, self._memory.purpose)
+        if why and (withdrawn := self._diff.withdraw_due()):
+            self._plan.skipped[why] = withdrawn
+            self._plan.unqueued_from_ledger += withdrawn
 
     def _add(self) -> None:
         sync, diff = self._sync, self._diff
         if sync.kind is Kind.ONCE and sync.mode == "stream":
             diff.forget_old_keys()
-        diff.replace_waiting()
         if diff.find_fresh(resync=sync.settings["resync"]):
             diff.queue_fresh(recording=self._memory.recording)
             if sync.stores_rows and self._memory.key != []:
@@ -87,7 +92,7 @@ class Planner:
             plan.skipped["too late to send"] = late
             plan.unqueued_from_ledger += late - from_input
         if kind is Kind.LIST and self._sync.retries_rows:
-            plan.unqueued_from_ledger = window.staged.count_sendable(before_seq=window.first_seq)
+            plan.unqueued_from_ledger += window.staged.count_sendable(before_seq=window.first_seq)
         plan.skipped += window.staged.skipped(window.first_seq)
         plan.work = self._outbox.census(window.first_seq, line_a_row=kind is Kind.ONCE)
         plan.only_recorded = self._memory.recording
@@ -116,3 +121,4 @@ class Planner:
                 f"The first run is not finished, so nothing will be sent yet: {problem}"
             )
         self._memory.recording = bool(problem) or self._plan.abandoned
+        self._memory.has_begun |= not self._memory.recording

@@ -12,6 +12,7 @@ from target_airship.input.objects import Record
 from target_airship.ledger.account import Account
 from target_airship.ledger.outbox import Census, Failed, Outbox
 from target_airship.ledger.tables import KEYLESS, Change, State
+from target_airship.ledger.uploaded import Uploaded
 from target_airship.reporting.files import JsonLines, timestamp
 from target_airship.reporting.tally import STOPPED, Tally
 from target_airship.rows.values import to_json
@@ -58,6 +59,8 @@ class Settlement:
                     self._report(page, keep_sources=completed or sync.kind is not Kind.LIST)
                 if sync.mode == "stream" and sync.kind is not Kind.ONCE:
                     self._outbox.drop_overtaken(window.staged)
+            if sync.kind is Kind.LIST and sync.retries_rows and completed and window.may_repeat_subjects:
+                Uploaded(self._account, window.staged, sync).drop_overtaken()
             if self._dry_run:  # Its ledger is about to be rolled back.
                 self._take_stock()
         self._tally.holds_state |= plan.holds_state

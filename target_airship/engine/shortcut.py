@@ -6,6 +6,7 @@ The diff would reach the same verdict, but only after each row had been converte
 from collections.abc import Iterable
 
 from target_airship.engine.keys import Key
+from target_airship.engine.leftovers import Waiting
 from target_airship.input.objects import Record
 from target_airship.ledger.account import Account, Memory
 from target_airship.rows.errors import BadRow
@@ -13,20 +14,15 @@ from target_airship.syncs.base import Kind, Sync
 
 Numbered = Iterable[tuple[int, Record]]
 
-_MOST_WAITING = 100_000
-
 
 class Shortcut:
-    def __init__(self, sync: Sync, account: Account, memory: Memory) -> None:
+    def __init__(self, sync: Sync, account: Account, memory: Memory, waiting: Waiting) -> None:
         self._account = account
         self._signature: list[str] | None = None
-        self.waiting: set[str] = set()
+        self._waiting = waiting
         # A mirror needs every row, to know which are absent.
         if sync.kind is Kind.ONCE and sync.mode == "upsert" and memory.family == "model":
-            waiting = account.waiting_keys(_MOST_WAITING)
-            self.waiting = set(waiting)
-            if len(waiting) < _MOST_WAITING:  # Else a key that waits could be taken for one that has fired.
-                self._signature = memory.key
+            self._signature = memory.key
 
     def unfired(self, numbered: Numbered, key: Key) -> Numbered:
         if key.is_natural or key.signature != self._signature:
@@ -36,5 +32,5 @@ class Shortcut:
             keys = [key.of(seq, record, "") for seq, record in numbered]
         except BadRow:
             return numbered
-        fired = self._account.settled_among(keys) - self.waiting
+        fired = self._waiting.not_among(self._account.settled_among(keys))
         return [pair for pair, each in zip(numbered, keys, strict=True) if each not in fired]

@@ -18,13 +18,16 @@ class Source(NamedTuple):
     """Without the columns that the sync did not use."""
     absent: list[str]
     """The columns in use that it lacked. What it held in any other column is not known."""
+    mapped: dict[str, str]
+    """The stream maps that it had been through."""
 
     @classmethod
     def of(cls, stored: str) -> "Source":
         return cls(*lenient.decode(stored))
 
-    def covers(self, columns: set[str]) -> bool:
-        return {name.lower() for name in columns} <= {name.lower() for name in (*self.record, *self.absent)}
+    def suits(self, columns: set[str], mapped: dict[str, str]) -> bool:
+        known = {name.lower() for name in (*self.record, *self.absent)}
+        return mapped == self.mapped and {name.lower() for name in columns} <= known
 
 
 class Spool:

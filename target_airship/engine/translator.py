@@ -39,7 +39,7 @@ class Translator:
     """Made anew for each layout of the stream."""
 
     def __init__(self, sync: Sync, layout: Layout, waiting: Container[str | None] = ()) -> None:
-        """`waiting` has the keys of the events or messages that earlier runs left unsent."""
+        """`waiting` has the keys that earlier runs left unsent."""
         self._sync = sync
         self._waiting = waiting
         self.binding = binding = sync.bind(layout)
@@ -80,13 +80,12 @@ class Translator:
 
     def source(self, record: Record) -> Source:
         used = self.binding.used
-        return Source(
-            {column: record[column] for column in record if column in used}, sorted(used - record.keys())
-        )
+        kept = {column: record[column] for column in record if column in used}
+        return Source(kept, sorted(used - record.keys()), self._sync.mapped)
 
     def _why_nothing(self, record: Record) -> Skip:
-        held_in = (self.binding.columns.get(field) for field in self._sync.key_fields)
-        if self._sync.mode == "upsert" and any(column and column not in record for column in held_in):
+        column = self.binding.columns.get(self._sync.items_field)
+        if self._sync.mode == "upsert" and column and column not in record:
             return Unsaid("lacks the column, so changes nothing")
         return Skip("nothing to send")
 

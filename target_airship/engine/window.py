@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from airship_plugin.errors import Failure
 from target_airship.engine import guards
+from target_airship.engine.leftovers import Waiting
 from target_airship.engine.shortcut import Shortcut
 from target_airship.engine.spool import Source, Spool
 from target_airship.engine.translator import Translator
@@ -29,7 +30,8 @@ class Window:
         self.staged = Staged(account, paged=sync.kind is Kind.LIST)
         self.spool = Spool()
         self.first_seq = self.next_seq = memory.next_seq
-        self._shortcut = Shortcut(sync, account, memory)
+        self._waiting = Waiting(account, sync)
+        self._shortcut = Shortcut(sync, account, memory, self._waiting)
         self.dropped: Counter[str] = Counter()
         self._is_empty_model = False
         self.key_signature: list[str] | None = None
@@ -41,6 +43,10 @@ class Window:
     @property
     def read(self) -> int:
         return self.next_seq - self.first_seq
+
+    @property
+    def may_repeat_subjects(self) -> bool:
+        return bool(self.read) and not self._current().key.is_natural
 
     def add(self, records: list[Record]) -> int:
         """Returns how many of them are rows."""
@@ -67,8 +73,8 @@ class Window:
             unfit += len(page) - self._retry(sources, stream, memory.key)
         if unfit:
             logger.warning(
-                "%s: %d rejected rows were stored without columns that the sync now uses, so cannot be retried "
-                "until the tap sends them again. Run it with --full-refresh.",
+                "%s: %d rejected rows were stored without columns that the sync now uses, or under other stream "
+                "maps, so cannot be retried until the tap sends them again. Run it with --full-refresh.",
                 self.label,
                 unfit,
             )
@@ -81,7 +87,7 @@ class Window:
             return 0
         needed, numbered = translator.binding.needed, zip(sources, records, strict=True)
         fit = (
-            [pair for pair in numbered if sources[pair[0]].covers(needed)]
+            [pair for pair in numbered if sources[pair[0]].suits(needed, self._sync.mapped)]
             if translator.key.signature == key
             else []
         )
@@ -124,7 +130,7 @@ class Window:
         """Returns how many records another one replaced."""
         if self._sync.mode == "stream" and not self._sync.stores_rows:  # Each record counts.
             return 0
-        yields = bool(self.read and self._shortcut.waiting) and self._current().key.is_natural
+        yields = bool(self.read and self._waiting) and self._current().key.is_natural
         overruled = self.staged.drop_ignored_beside_others(self.first_seq) if yields else 0
         return overruled + self.staged.keep_last_of_each_key(self.first_seq)
 
@@ -146,7 +152,7 @@ class Window:
 
     def _current(self) -> Translator:
         if not self._translator or self._translator.binding.layout is not self.stream.layout:
-            self._translator = Translator(self._sync, self.stream.layout, self._shortcut.waiting)
+            self._translator = Translator(self._sync, self.stream.layout, self._waiting)
             if self.stream.layout.declared:
                 self._translator.binding.check()
         return self._translator

@@ -8,7 +8,7 @@ from fnmatch import fnmatch
 from typing import Any
 
 from singer_sdk.exceptions import MapExpressionError, StreamMapConfigError
-from singer_sdk.mapper import PluginMapper, RemoveRecordTransform, StreamMap
+from singer_sdk.mapper import CustomStreamMap, PluginMapper, RemoveRecordTransform, StreamMap
 
 from airship_plugin.errors import Failure, SettingsError, did_you_mean, listed
 from target_airship.input.layout import DELETED_AT, Layout
@@ -22,6 +22,11 @@ _FAULTS = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
 class Maps:
     def __init__(self, mapper: PluginMapper) -> None:
         self._mapper = mapper
+        self._filtered = {
+            _fed_by(name, definition)
+            for name, definition in mapper.stream_maps_dict.items()
+            if isinstance(definition, dict) and FILTER in definition
+        }
 
     @classmethod
     def of(cls, mapper: PluginMapper) -> "Maps | None":
@@ -33,6 +38,12 @@ class Maps:
         """Takes in a SCHEMA. Returns the streams that its records will feed."""
         with _explained(source):
             self._mapper.register_raw_stream_schema(source, {"properties": {}} | schema, key_properties)
+        for each in self._of(source):
+            if not isinstance(each, CustomStreamMap) and each.stream_alias in self._filtered:
+                raise Failure(
+                    f"The stream `{source}` would get past the `{FILTER}` in `stream_maps`, whose map reads another "
+                    f"stream or a copy. Check its name and `__source__`, or give `{source}` a map of its own."
+                )
         return {
             each.stream_alias: Layout.of_schema(
                 each.transformed_schema, each.transformed_key_properties or []
@@ -59,13 +70,15 @@ class Maps:
 
 
 def expressions(stream_maps: Mapping[str, Any], stream: str) -> dict[str, str]:
-    """By lower-cased column, and for `FILTER`: what the maps that may feed this stream compute."""
-    return {
-        column.lower(): str(expression)
+    """By lower-cased column, and for `FILTER`: all that the maps which may feed this stream say of it."""
+    feeding = [
+        {column.lower(): expression for column, expression in definition.items() if expression != column}
         for name, definition in stream_maps.items()
         if isinstance(definition, dict) and _may_feed(name, definition, stream)
-        for column, expression in definition.items()
-        if expression != column
+    ]
+    # A map's silence counts too, since it can take the place of another.
+    return {
+        column: repr([each.get(column, column) for each in feeding]) for column in set[str]().union(*feeding)
     }
 
 

@@ -17,7 +17,9 @@ from target_airship.syncs.base import Action
 class Memory(msgspec.Struct):
     type: str
     known: bool = False
-    """It has had its first run."""
+    """A first run has been allowed."""
+    has_begun: bool = False
+    """A first model has been recorded, or sent by a run that ended well."""
     family: str = ""
     """What its stored rows mean: a `model`, rows to `remove`, or the recent keys of a `stream`."""
     key: list[str] | None = None
@@ -25,8 +27,8 @@ class Memory(msgspec.Struct):
     """The first record that was read under this key."""
     where: str = ""
     """A digest of the setting, with the stream map's filter."""
-    message: str = ""
-    """A digest of the settings under which its waiting messages were written."""
+    purpose: str = ""
+    """A digest of the settings under which its waiting requests were written."""
     recording: bool = False
     """It is still taking down a first whole model, and must not fire."""
     restarted: bool = False

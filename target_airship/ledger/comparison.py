@@ -6,7 +6,7 @@ import sqlalchemy as sa
 
 from target_airship.ledger.account import Account
 from target_airship.ledger.staged import Staged
-from target_airship.ledger.tables import State, outbox, rows
+from target_airship.ledger.tables import State, outbox, replaced, rows
 from target_airship.syncs.base import Action, Kind, Sync
 
 _COPIED = ("key", "subject", "item", "body", "owner", "seq", "due_at")
@@ -25,6 +25,15 @@ class Comparison:
         self._same_line = (rows.c.key == new.key) & (rows.c.subject == subject) & (rows.c.item == new.item)
         self._from_a_row = sa.true() if sync.mode == "remove" else outbox.c.action != Action.REMOVE
         self._unsent = account.my_unsent
+        self._rejected = account.my_outbox & (outbox.c.state == State.REJECTED)
+
+    def _set_aside(self, waiting: sa.ColumnElement[bool]) -> int:
+        """Take entries out of the outbox, and keep in `replaced` what their successors inherit."""
+        latest = (sa.func.max(outbox.c.seq), sa.func.min(outbox.c.since), sa.func.max(outbox.c.source))
+        query = sa.select(outbox.c.key, *latest).where(waiting).group_by(outbox.c.key)
+        if keys := self._ledger.fill(replaced, query):
+            self._ledger.run(outbox.delete().where(waiting))
+        return keys
 
     def _queue(
         self,

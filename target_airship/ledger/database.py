@@ -27,6 +27,8 @@ class Database(ABC):
     _BEGIN_WRITING: ClassVar[str]
     _EMPTY: ClassVar[str]
     _DRIVER_ERROR: ClassVar[type[Exception]]
+    _driver: Any = None
+    _fault = ""
 
     def __init__(self, url: sa.URL, name: str, **connect_args: Any) -> None:
         self.name = name
@@ -41,6 +43,7 @@ class Database(ABC):
                 connect_args=connect_args,
             )
             self._connection = self._resources.enter_context(engine.connect())
+            self._driver = self._connection.connection.driver_connection
         try:
             for statement in self._SETUP:
                 self.sql(statement)
@@ -162,14 +165,14 @@ class Database(ABC):
 
     @contextmanager
     def _translated(self) -> Iterator[None]:
+        was_lost = getattr(self._driver, "closed", False)  # Then a new error would only hide why.
         try:
             yield
         except (SQLAlchemyError, OSError, self._DRIVER_ERROR) as error:
-            cause = str(getattr(error, "orig", None) or error).strip().partition("\n")[0].rstrip(".")
+            if not was_lost:
+                self._fault = str(getattr(error, "orig", None) or error)
+            cause = self._fault.strip().partition("\n")[0].rstrip(".")
             raise LedgerError(
                 f"Cannot use the ledger ({self.name}): {cause}. Check `ledger_url`, and that the ledger "
                 "can be reached, can be written to and has room."
             ) from None
-
-    def _driver_connection(self) -> Any:
-        return self._connection.connection.driver_connection

@@ -44,24 +44,21 @@ class Diff(Comparison):
             arrived = arrived.where((self._new.seq > outbox.c.seq) | (self._new.verdict != Verdict.SEND))
         waiting = self._unsent & self._from_a_row & (arrived | keyless(outbox.c.key))
         if self._sync.mode == "stream" and not self._once:  # Each record counts, unless it was refused.
-            waiting &= outbox.c.state == State.REJECTED
-        latest = (sa.func.max(outbox.c.seq), sa.func.min(outbox.c.since), sa.func.max(outbox.c.source))
-        if self._ledger.fill(
-            replaced, sa.select(outbox.c.key, *latest).where(waiting).group_by(outbox.c.key)
-        ):
-            self._ledger.run(outbox.delete().where(waiting))
+            waiting &= (outbox.c.state == State.REJECTED) | outbox.c.source.is_not(None)
+        if self._set_aside(waiting):
             theirs = rows.c.key.in_(sa.select(replaced.c.key))
             self._ledger.run(rows.update().where(self._account.my_rows, theirs).values(settled=False))
         if self._sync.mode != "remove":  # There, every removal comes from a row.
             self._cancel_removals()
 
-    def withdraw_absent(self) -> int:
-        """Drop what is due for rows that have not arrived again. They fire if they ever do."""
-        is_due = self._account.my_outbox & (outbox.c.state == State.DUE)
-        absent = is_due & ~sa.exists().where(self._new.key == outbox.c.key)
-        theirs = rows.c.key.in_(sa.select(outbox.c.key).where(absent))
-        self._ledger.run(rows.update().where(self._account.my_rows, theirs).values(settled=False))
-        return self._ledger.run(outbox.delete().where(absent))
+    def withdraw_due(self) -> int:
+        """Drop what rows asked for and is still unsent, until they arrive again. Returns how many rows."""
+        due = self._account.my_outbox & (outbox.c.state == State.DUE) & self._from_a_row
+        if count := self._ledger.scalar(sa.select(sa.func.count(outbox.c.seq.distinct())).where(due)):
+            theirs = rows.c.key.in_(sa.select(outbox.c.key).where(due))
+            self._ledger.run(rows.update().where(self._account.my_rows, theirs).values(settled=False))
+            self._ledger.run(outbox.delete().where(due))
+        return int(count)
 
     def _cancel_removals(self) -> None:
         """What a row holds again must not be taken away by an older request."""

@@ -45,7 +45,10 @@ def check_ledger(ledger_url: str | None) -> str:
             raise LedgerError(
                 f"Cannot use the ledger ({place}): {nearest} cannot be written to. Check `ledger_url`."
             )
-    with open_ledger(ledger_url, create=False) as ledger:
+        with open_ledger(ledger_url, create=False) as ledger:
+            return ledger.name
+    with closing(_connect(place, create=False)) as ledger, ledger.transaction(keep=False):
+        _prepared(ledger).run(tables.outbox.delete().where(sa.false()))
         return ledger.name
 
 

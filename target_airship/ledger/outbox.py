@@ -58,7 +58,8 @@ class Outbox:
 
     def sources_to_retry(self, rejected_after: int) -> Iterator[list[tuple[int, str]]]:
         """Pages of (seq, source) for the rejected rows, which go through the sync again as input."""
-        stored = self._rejected & outbox.c.source.is_not(None) & (outbox.c.since > rejected_after)
+        # Due ones, too: an outage may have cut their last retry short.
+        stored = self._account.my_unsent & outbox.c.source.is_not(None) & (outbox.c.since > rejected_after)
         query = sa.select(outbox.c.seq, sa.func.max(outbox.c.source)).where(stored, ~keyless(outbox.c.key))
         self._ledger.fill(retries, query.group_by(outbox.c.seq))
         return self._ledger.pages(sa.select(retries), tuple[int, str])

@@ -43,7 +43,13 @@ class PostgreSQL(Database):
             "tcp_user_timeout": 90_000,
         }
         arguments = {option: value for option, value in patience.items() if option not in url.query}
-        super().__init__(url.set(drivername="postgresql+psycopg"), name, prepare_threshold=None, **arguments)
+        url = url.set(drivername="postgresql+psycopg")
+        super().__init__(url, name, client_encoding="utf8", prepare_threshold=None, **arguments)
+        if (encoding := self.scalar(sa.text("SHOW server_encoding"))) != "UTF8":
+            self.close()
+            raise LedgerError(
+                f"Cannot use the ledger ({name}): its encoding is {encoding}. Create one with ENCODING 'UTF8'."
+            )
         # Or a killed run's last statement would run to its end. Not every server has the setting.
         with suppress(LedgerError):
             self.sql("SET client_connection_check_interval = '1s'")
@@ -55,9 +61,7 @@ class PostgreSQL(Database):
     def load(self, table: sa.Table, columns: Sequence[str], rows: Sequence[tuple[Any, ...]]) -> None:
         with (
             self._translated(),
-            self._driver_connection()
-            .cursor()
-            .copy(f"COPY {table.name} ({','.join(columns)}) FROM STDIN") as copy,
+            self._driver.cursor().copy(f"COPY {table.name} ({','.join(columns)}) FROM STDIN") as copy,
         ):
             for row in rows:
                 copy.write_row(row)

@@ -47,7 +47,7 @@ class SQLite(Database):
     def load(self, table: sa.Table, columns: Sequence[str], rows: Sequence[tuple[Any, ...]]) -> None:
         marks = f"({','.join('?' * len(columns))})"
         with self.transaction(scratch_only=True), self._translated():
-            execute = self._driver_connection().execute
+            execute = self._driver.execute
             for start in range(0, len(rows), _ROWS_PER_INSERT):
                 some = rows[start : start + _ROWS_PER_INSERT]
                 statement = (

@@ -2,6 +2,7 @@
 
 import logging
 import time
+import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -49,6 +50,7 @@ def _apprise(urls: Sequence[str]) -> Any:
     # Apprise and urllib3 log parts of the URLs, which hold tokens.
     logging.getLogger("apprise").setLevel(logging.CRITICAL + 1)
     logging.getLogger("urllib3").setLevel(logging.ERROR)
+    warnings.filterwarnings("ignore", "'imghdr' is deprecated")  # Its mail plugin imports it.
     notifier = apprise.Apprise()
     for index, url in enumerate(urls):
         if not notifier.add(url):

@@ -1,6 +1,6 @@
 """Attributes and tag groups, which named users, channels and attribute lists have in common."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from decimal import Decimal
 from typing import Any
 
@@ -8,7 +8,7 @@ from airship_plugin.errors import Failure
 from airship_plugin.settings import Schema, setting
 from target_airship.input.objects import Record
 from target_airship.rows import dates, values
-from target_airship.rows.binding import Binding, Cell, reader
+from target_airship.rows.binding import Binding, Cell, named_pairs, reader
 from target_airship.rows.errors import BadValue
 
 _ALWAYS_DATES = ("birthdate", "account_creation")
@@ -124,10 +124,14 @@ class Profile:
 
     def cleared(self) -> dict[str, Any]:
         parts = {
-            "attributes": dict.fromkeys(self.keys.values()),
-            "tags": {group: [] for group in self.groups},
+            "attributes": {self.keys.get(name, name): None for name in self._names("attributes", self.keys)},
+            "tags": {group: [] for group in self._names("tag_groups", self.groups)},
         }
         return {name: part for name, part in parts.items() if part}
+
+    def _names(self, setting_name: str, noted: Iterable[str]) -> list[str]:
+        given = self._settings.get(setting_name) or {}
+        return sorted(noted if given == "all" else named_pairs(given))
 
     def _key(self, name: str, value: Any) -> str:
         if isinstance(value, dict):

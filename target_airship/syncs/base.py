@@ -124,6 +124,8 @@ class Sync(ABC):
     """Fields that count only beside one identifier."""
     key_fields: ClassVar[tuple[str, ...]] = ()
     """What joins the identifier in the natural key."""
+    items_field: ClassVar[str] = ""
+    """The field that lists a row's memberships."""
     has_natural_key: ClassVar[bool] = True
     options: ClassVar[Mapping[str, Schema]] = {}
     delivery_order: ClassVar[tuple[str, ...]] = ()
@@ -171,6 +173,11 @@ class Sync(ABC):
     def retries_rows(self) -> bool:
         """Whether rejected rows are read back from the ledger. A mirror's input brings them anyway."""
         return self.mode != "mirror"
+
+    @property
+    def may_remove_the_unknown(self) -> bool:
+        """Whether a removal can name what Airship lacks, though the settings are right by now."""
+        return self.kind is Kind.MEMBERSHIP and self.mode != "remove"
 
     @property
     def holds_in_doubt(self) -> bool:

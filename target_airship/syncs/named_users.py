@@ -77,6 +77,10 @@ class NamedUsers(ProfileSync):
         self.takes_removals = on_remove in ("clear", "uninstall")
         self.uninstalls = on_remove == "uninstall"
 
+    @property
+    def may_remove_the_unknown(self) -> bool:
+        return "all" in (self.settings.get("attributes"), self.settings.get("tag_groups"))
+
     def reader(self, binding: Binding) -> RowReader:
         read_profile, read_channels = self.profile.reader(binding), binding.fields(self.fields)
         if self.mode == "remove":

@@ -27,6 +27,7 @@ class SubscriptionLists(RowSync):
         "scopes": values.list_of(values.one_of(("app", "web", "email", "sms")), most=4),
     }
     key_fields = ("lists", "scopes")
+    items_field = "lists"
     takes_removals = True
 
     def reader(self, binding: Binding) -> RowReader:

@@ -44,6 +44,7 @@ class Tags(RowSync):
     fields = {"group": _group, "tags": tag_list, "device_type": any_device_type}
     companions = {"device_type": "channel_id"}
     key_fields = ("group", "tags")
+    items_field = "tags"
     delivery_order = ("item", "body")
     takes_removals = True
 

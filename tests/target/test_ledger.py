@@ -320,3 +320,21 @@ def test_a_removal_from_a_deactivated_group_is_retried(target, sandbox):
     assert target.fail(TAGS, users(1, tags="vip", **DELETED)).counts == {"rejected": 1}
     sandbox.project.tag_groups["loyalty"] = "active"
     assert (target.run(TAGS, lines(state())).counts, tags_of(target, "u0")) == ({"removed": 1}, set())
+
+
+def test_a_clear_with_a_mistyped_attribute_is_retried(target, sandbox):
+    sync = {"type": "named_users", "attributes": {"city": "city"}, "on_remove": "clear"}
+    target.run(sync, users(1, city="Oslo"))
+    target.fail({**sync, "attributes": {"citty": "city"}}, users(1, city="Oslo", **DELETED))
+    assert (target.run(sync, lines(state())).counts, sandbox.named_users["u0"].attributes) == (
+        {"removed": 1},
+        {},
+    )
+
+
+def test_an_empty_list_unsubscribes_though_the_record_has_no_scopes(target):
+    sync = {"type": "subscription_lists", "mode": "upsert", "key": ["named_user_id"]}
+    columns = ["named_user_id", "lists", "scopes"]
+    target.run(sync, users(1, lists="newsletter", scopes="email"))
+    target.run(sync, singer(users(1, lists=[]), columns=columns))
+    assert target.sandbox.named_users["u0"].subscriptions == {}

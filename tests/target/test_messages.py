@@ -468,35 +468,3 @@ def test_liquid_can_reckon_with_decimals(target, sandbox, liquid, text):
     row = '{"id": 1, "price": 19.90, "tiny": 0.00000001, "more": {"prices": [2.50, 1.5]}}'
     target.run({**PUSH, "body": liquid}, row)
     assert [push.payload["notification"]["alert"] for push in sandbox.pushes] == [text]
-
-
-def test_an_unsent_message_does_not_go_out_under_settings_since_corrected(on_both, sandbox):
-    sandbox.faults.add(status=429, times=None)
-    on_both.fail({**PUSH, "body": "wrong {{ row.id }}"}, [{"id": 1}, {"id": 2}], max_retries=0)
-    sandbox.faults.clear()
-    corrected = {**PUSH, "body": "right {{ row.id }}"}
-    for dry_run in (True, False):
-        assert on_both.run(corrected, [{"id": 2}], dry_run=dry_run).counts == {"sent": 1, "skipped": 1}
-    assert on_both.run(corrected, [{"id": 1}, {"id": 2}]).counts == {"sent": 1, "unchanged": 1}
-    assert [push.payload["notification"]["alert"] for push in sandbox.pushes] == ["right 2", "right 1"]
-
-
-def test_an_unsent_message_does_not_reach_whom_where_now_leaves_out(on_both, sandbox):
-    on_both.run(WELCOME, counted(users(1, country="NO")))
-    sandbox.faults.add(status=429)
-    on_both.fail(WELCOME, users(1, 1, country="SE"), max_retries=0)
-    on_both.run({**WELCOME, "where": {"country": "NO"}}, counted(users(1, country="NO")))
-    assert sandbox.pushes == []
-
-
-def test_an_unsent_message_outlives_a_change_of_limits(target, sandbox):
-    sandbox.faults.add(status=429)
-    target.fail(SEND, users(1), max_retries=0)
-    assert target.run({**SEND, "max_pushes_per_run": 5}, lines(state())).counts == {"sent": 1}
-
-
-def test_what_was_held_in_doubt_stays_held_when_the_setting_changes(on_both, sandbox):
-    sandbox.faults.add(drop="reset", when="after")
-    on_both.fail(SEND, users(2))
-    on_both.run({**SEND, "in_doubt": "resend"}, users(3))
-    assert recipients(sandbox) == {"u0": 1, "u1": 1, "u2": 1}

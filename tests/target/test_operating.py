@@ -317,7 +317,6 @@ def pager():
         server.shutdown()
 
 
-@pytest.mark.filterwarnings("ignore:'imghdr' is deprecated")  # Apprise's mail plugin imports it.
 def test_alerts_go_out_on_failure_and_new_rejections_only(target, pager):
     settings, received = pager
     rows = [*users(20, city="Oslo"), *users(1, 20, shoe=1)]
@@ -329,7 +328,6 @@ def test_alerts_go_out_on_failure_and_new_rejections_only(target, pager):
     assert ("'shoe'" in received[0]["message"], "Line 1" in received[1]["message"]) == (True, True)
 
 
-@pytest.mark.filterwarnings("ignore:'imghdr' is deprecated")
 def test_a_stream_alerts_before_it_ends(target, pager, monkeypatch):
     monkeypatch.setattr(alerts, "MID_RUN_EVERY_SECONDS", 0)
     monkeypatch.setattr(run, "WINDOW_SECONDS", 0)

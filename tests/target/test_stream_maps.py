@@ -124,3 +124,33 @@ def test_a_map_that_misses_its_sync_fails_the_run(target, maps, message, written
 def test_a_map_can_rename_a_stream_for_its_sync(target, maps):
     given = singer(users(1, city="Oslo"), stream="public-rows")
     assert target.run(SYNC, given, stream_maps=maps).counts == {"sent": 1}
+
+
+def test_a_map_that_takes_the_place_of_a_filter_does_not_make_old_rows_look_new(target):
+    maps = {"*": {"__filter__": "country == 'NO'"}}
+    target.run(WELCOME, model(3, country="SE"), stream_maps=maps)
+    replaced = {**maps, "rows": {"country": "country.lower()"}}
+    assert (
+        target.fail(WELCOME, model(3, country="SE"), stream_maps=replaced, allow_first_run=False).requests
+        == []
+    )
+
+
+@pytest.mark.parametrize(
+    "maps",
+    [
+        {"row": {"__alias__": "rows", "__filter__": "False"}},
+        {"rows": {"__source__": "row", "__filter__": "False"}},
+        {"rows": {"__source__": "rows", "__filter__": "False"}},
+    ],
+)
+def test_a_stream_that_would_get_past_its_filter_fails_the_run(target, maps):
+    result = target.fail(SYNC, users(1, city="Oslo"), stream_maps=maps)
+    assert ("would get past the `__filter__`" in result.error, result.requests) == (True, [])
+
+
+@pytest.mark.parametrize("null", [None, "__NULL__"])
+def test_else_null_leaves_out_what_is_not_mapped(target, sandbox, null):
+    maps = {"rows": {"__source__": "rows", "__filter__": "city == 'Oslo'"}, "__else__": null}
+    target.run(SYNC, [*users(1, city="Oslo"), *users(1, 1, city="Rome")], stream_maps=maps)
+    assert list(sandbox.named_users) == ["u0"]

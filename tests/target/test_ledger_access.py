@@ -1,8 +1,9 @@
-"""A live run keeps others out of its syncs, and one that has ended does not."""
+"""Getting and keeping hold of the ledger: a live run keeps others out, and one that has ended does not."""
 
 import os
 import signal
 import threading
+from dataclasses import replace
 
 import psycopg
 import pytest
@@ -64,3 +65,34 @@ def test_a_run_killed_inside_a_long_statement_lets_go_before_it_ends(on_postgres
         first.kill()
         wait_until(lambda: not postgres.execute(f"{LOCKS} and locktype = 'advisory'"))
     assert on_postgres.run(STREAM, users(1, first_name="Bob")).counts == {"sent": 1}
+
+
+def test_a_lost_connection_is_reported_by_its_cause(on_postgres, postgres):
+    first = live_run(on_postgres)
+    postgres.execute(f"select pg_terminate_backend(pid, 30000) from ({LOCKS} and locktype = 'advisory') held")
+    _, stderr = first.communicate(singer(users(1, first_name="Bob")))
+    assert (first.returncode, stderr.count("Cannot use the ledger"), "reconnect" in stderr) == (
+        1,
+        1,
+        False,
+    ), stderr
+
+
+@pytest.mark.parametrize("encoding", ["SQL_ASCII", "LATIN1"])
+def test_a_database_that_cannot_hold_all_text_is_refused(target, postgres, encoding):
+    other = replace(postgres, database=f"{postgres.database}_other")
+    postgres.execute(f"create database {other.database} encoding '{encoding}' template template0")
+    target.ledger_url = other.url
+    assert f"its encoding is {encoding}" in target.fail(STREAM, users(1, first_name="Ann")).error
+
+
+@pytest.mark.parametrize("exists", [False, True])
+def test_check_finds_a_role_that_cannot_write_and_creates_nothing(on_postgres, postgres, exists):
+    if exists:
+        on_postgres.run(STREAM, users(1, first_name="Ann"))
+    assert on_postgres.command(STREAM, "--check").returncode == 0
+    assert postgres.execute("select to_regclass('airship_ledger') is not null") == [(exists,)]
+    reader = replace(postgres, user=f"{postgres.database}_reader")
+    postgres.execute(f"create role {reader.user} login password '{reader.password}' in role pg_read_all_data")
+    done = on_postgres.command(STREAM, "--check", ledger_url=reader.url)
+    assert (done.returncode, "permission denied" in done.stderr) == (1, True)
