@@ -9,6 +9,8 @@ from airship_plugin.errors import Failure
 from tap_airship_rtds.events import Time
 from tap_airship_rtds.rows import Row
 
+EARLIEST, LATEST = {"start": "EARLIEST"}, {"start": "LATEST"}
+
 
 class Gap(msgspec.Struct):
     """A span of `processed` times in which events may have left Airship's window unread."""
@@ -26,8 +28,9 @@ class Position(msgspec.Struct, omit_defaults=True):
     app_key: str | None = None
     partition: str | None = None
     read_to: Time | None = None
-    """Every event that Airship processed before this time has been read."""
+    """Every event that Airship processed before this time has been read. If in doubt, it is too early."""
     last_event_at: Time | None = None
+    """The newest event known to have been in the stream by then, whether or not it passed the filters."""
     unreported_gap: Gap | None = None
     """Kept in STATE so that a run which is killed leaves the report to the next."""
 
@@ -49,7 +52,7 @@ class Position(msgspec.Struct, omit_defaults=True):
         if self.offset:
             return {"resume_offset": self.offset}
         had_a_place = self.read_to or self.unreported_gap
-        return {"start": "EARLIEST" if had_a_place else start_position.upper()}
+        return EARLIEST if had_a_place or start_position == "earliest" else LATEST
 
     def pass_events(self, rows: list[Row]) -> None:
         self.offset = next((row.offset for row in reversed(rows) if row.offset), self.offset)

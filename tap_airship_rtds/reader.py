@@ -2,7 +2,6 @@
 
 import logging
 import threading
-import time
 from datetime import datetime, timedelta
 from itertools import groupby
 from typing import Any
@@ -11,11 +10,13 @@ from airship_client.client import Client
 from airship_client.errors import AirshipError, NotFound, StatusError
 from airship_plugin.errors import Failure, listed
 from tap_airship_rtds.connection import Connection, Ended, Opened
+from tap_airship_rtds.dating import Dating
 from tap_airship_rtds.head import Head
 from tap_airship_rtds.lines import LONGEST_LINE, LineSplitter
 from tap_airship_rtds.output import Output
 from tap_airship_rtds.parse import KeepAlive, NotAnEvent, parse
-from tap_airship_rtds.position import Gap, Position
+from tap_airship_rtds.peek import Peek
+from tap_airship_rtds.position import EARLIEST, LATEST, Gap, Position
 from tap_airship_rtds.queries import Query, unentitled_types
 from tap_airship_rtds.reconnect import Attempts
 from tap_airship_rtds.repeats import RecentIds
@@ -23,9 +24,9 @@ from tap_airship_rtds.rows import Row
 from tap_airship_rtds.settings import Limits
 from tap_airship_rtds.window import Window, says_expired
 
-LOCATE_EVERY_SECONDS = 15.0
 _MOST_BAD_LINES_LOGGED = 20
-_EARLIEST, _LATEST = {"start": "EARLIEST"}, {"start": "LATEST"}
+_STOPPED_IN_SILENCE = "Stopped at `max_poll_seconds` before a keep-alive could show how far behind it is."
+_IF_ONLY_QUIET = "An empty stream can take 90 s to send a keep-alive: allow for that in `max_poll_seconds`."
 
 
 class Reader:
@@ -55,12 +56,12 @@ class Reader:
         self._logger = logger
         self._attempts = Attempts(limits.follow)
         self._head = Head()
-        self._window = Window(position, client, query.path, logger)
+        self._peek = Peek(client, query.path)
+        self._window = Window(position, self._peek, logger)
+        self._dating = Dating(position, self._peek, self._head, limits.follow)
         self._recent = RecentIds()
         self._repeats = self._bad_lines = 0
         self._offset_expired = self._project_was_empty = False
-        self._lag_is_known = True
-        self._located_at = time.monotonic()
         self._first_opened_at: datetime | None = None
 
     def start(self, wake: threading.Event) -> None:
@@ -82,19 +83,26 @@ class Reader:
         return True
 
     def out_of_time(self) -> None:
-        only_junk = self._bad_lines and not self._attempts.ever_heard
-        if self._attempts.failing or only_junk or not self._first_opened_at:
-            self._fail(self._attempts.complaint)
-        else:
-            if not self._lag_is_known:
-                self._locate()
-            self._stop_at_cap("max_poll_seconds")
+        """Ends the stream's run, unless its last attempt is too young to be judged."""
+        attempts = self._attempts
+        if attempts.failing and not self._is_open:
+            self._fail(attempts.complaint)
+        elif attempts.heard_on_this_one:
+            self._stop_at_time_cap()
+        elif not attempts.may_yet_answer:
+            self._judge_silence()
 
     def interrupt(self, outcome: str) -> None:
         if self._attempts.failing and not self._attempts.ever_heard:
             self._fail(self._attempts.complaint)
-        else:
-            self._finish(outcome)
+            return
+        if not self._attempts.failing:
+            self._locate_last_offset()
+        self._finish(outcome)
+
+    def prepare_for_state(self) -> None:
+        self.output.flush()
+        self._dating.complete()
 
     def describe(self) -> str:
         counts = {"repeats dropped": self._repeats, "bad lines passed": self._bad_lines}
@@ -113,17 +121,22 @@ class Reader:
             self._client, self._query.path, self._query.body(start), self._wake, delay
         )
         self._splitter = LineSplitter(self._on_long_line)
-        self._awaiting_first_line = True
-        self._in_backlog = False
+        self._attempts.begins_in(delay)
+        self._awaiting_first_line = self._is_silent = True
+        self._is_open = False
 
     def _start(self) -> dict[str, str]:
-        if self._offset_expired:
-            return _EARLIEST
-        # All that comes to an empty project is new, and `latest` would skip the first of it.
-        return self.position.start("earliest" if self._project_was_empty else self._start_position)
+        return EARLIEST if self._offset_expired else self.position.start(self._first_start)
+
+    @property
+    def _first_start(self) -> str:
+        """All that comes to an empty project is new, and `latest` would skip the first of it."""
+        return "earliest" if self._project_was_empty else self._start_position
 
     def _on_open(self) -> None:
-        if self._first_opened_at and self._start() == _LATEST:
+        self._is_open = True
+        self._attempts.opened()
+        if self._first_opened_at and self._start() == LATEST:
             missed = Gap(self._first_opened_at, self._head.now())
             self._logger.warning(
                 "Events processed %s are skipped: `latest` was cut before any offset.", missed
@@ -184,6 +197,7 @@ class Reader:
     # Reading
 
     def _on_chunk(self, chunk: bytes) -> None:
+        self._is_silent = self._is_silent and chunk.isspace()
         try:
             block = self._splitter.feed(chunk)
         except Failure as endless_line:
@@ -205,8 +219,7 @@ class Reader:
                         self._on_events(rows)
 
     def _on_events(self, rows: list[Row]) -> None:
-        self._on_heard(rows[0])
-        self._in_backlog = self._lag_is_known = True
+        self._on_heard(rows[0].offset, rows[0].processed)
         while rows and not self.done:
             room = int(min(len(rows), self._limits.events - self.output.count))
             self._write(rows[:room])
@@ -216,41 +229,27 @@ class Reader:
         fresh = self._recent.unseen(rows)
         self._repeats += len(rows) - len(fresh)
         self.output.write(fresh)
-        self.position.pass_events(rows)
+        self._dating.pass_events(rows)
         if self._head.reached_by(rows) and not self._limits.follow:
             self._finish("Caught up.")
         elif self.output.count >= self._limits.events:
             self._stop_at_cap("max_events_per_run")
 
     def _on_keep_alive(self, line: KeepAlive) -> None:
-        self._on_heard(line)
-        at_head = line.offset in (None, self.position.offset)
-        self.position.offset = line.offset or self.position.offset
-        # Under a filter, a keep-alive that moves may lie deep in a backlog, which its own time does not show.
-        if self.position.offset and (at_head or not self._in_backlog):
-            self.position.read_to = line.processed or self._head.now()
-        self._lag_is_known = at_head
-        if not self._limits.follow and (at_head or self._is_only_passing_new_events()):
+        self._on_heard(line.offset, None)
+        stood_still = self._dating.pass_keep_alive(line, self._first_start)
+        # On a busy stream that the filter does not match, keep-alives move for ever and no event comes.
+        at_head = stood_still or self._head.is_new(self._dating.locate_if_due())
+        if at_head and not self._limits.follow:
             self._finish("Caught up.")
 
-    def _is_only_passing_new_events(self) -> bool:
-        """On a busy stream that the filter does not match, keep-alives move for ever and no event comes."""
-        is_due = time.monotonic() - self._located_at >= LOCATE_EVERY_SECONDS
-        return is_due and self._head.is_new(self._locate())
-
-    def _locate(self) -> datetime | None:
-        moment = self._window.locate()
-        self._located_at, self._lag_is_known = time.monotonic(), moment is not None
-        return moment
-
-    def _on_heard(self, line: Row | KeepAlive) -> None:
+    def _on_heard(self, offset: str | None, processed: datetime | None) -> None:
         self._attempts.heard()
-        self._check_first_line(line.offset, line.processed)
+        self._check_first_line(offset, processed)
 
     def _check_first_line(self, offset: str | None, processed: datetime | None) -> None:
         if self._awaiting_first_line and offset != self.position.offset:
-            now = self._head.now()
-            self._window.resumed(processed or now, now)
+            self._window.resumed(processed, self._head.now())
         self._awaiting_first_line = False
 
     def _on_long_line(self, size: int) -> None:
@@ -267,8 +266,37 @@ class Reader:
 
     # Ending
 
+    def _judge_silence(self) -> None:
+        """A hang looks just like a quiet stream whose first keep-alive is not yet due."""
+        self._take_first_lines()
+        if self.done or self._attempts.heard_on_this_one:
+            return
+        if not (self._is_open and self._is_silent):
+            self._fail(self._attempts.complaint)
+        elif self._start() == LATEST or self._peek.finds_quiet(self._query.body(self._start())):
+            self._locate_last_offset()
+            self._finish(_STOPPED_IN_SILENCE, logging.WARNING)
+        else:
+            self._take_first_lines()
+            if not (self.done or self._attempts.heard_on_this_one):
+                self._fail(f"{self._attempts.complaint} {_IF_ONLY_QUIET}")
+
+    def _take_first_lines(self) -> None:
+        """They may have come while the run was peeking: one step for the opening, one for the bytes."""
+        for _ in range(2):
+            if not self.done:
+                self.step()
+
+    def _stop_at_time_cap(self) -> None:
+        self._locate_last_offset()
+        self._stop_at_cap("max_poll_seconds")
+
+    def _locate_last_offset(self) -> None:
+        self._connection.close()  # First, in case Airship allows no other.
+        self._dating.locate()
+
     def _stop_at_cap(self, cap: str) -> None:
-        if self._lag_is_known and (read_to := self.position.read_to):
+        if self._dating.is_exact and (read_to := self.position.read_to):
             behind = timedelta(seconds=max(0, round((self._head.now() - read_to).total_seconds())))
             self._finish(f"Stopped at `{cap}`, {behind} behind the stream.", logging.WARNING)
         else:
@@ -276,7 +304,7 @@ class Reader:
 
     def _finish(self, outcome: str, level: int = logging.INFO) -> None:
         self._logger.log(level, "%s Read %s.", outcome, self.describe())
-        if self.position.start(self._start_position) == _LATEST:
+        if self.position.start(self._start_position) == LATEST:
             self.failures.append(
                 "Airship gave no offset, so this `latest` run could not save its place and the next would "
                 "skip the events in between. Raise `max_poll_seconds`, or start from `earliest`."

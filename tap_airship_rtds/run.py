@@ -56,6 +56,7 @@ class Run:
         elif now - self._began >= self._limits.seconds:
             for reader in active:
                 reader.out_of_time()
+            self._read([reader for reader in active if not reader.done])  # Those still owed an answer.
         else:
             self._read(active)
         if now - self._saved_at >= STATE_EVERY_SECONDS:
@@ -64,13 +65,13 @@ class Run:
     def _read(self, active: list[Reader]) -> None:
         self._wake.clear()
         had_work = [reader.step() for reader in active]
-        if not any(had_work):
+        if active and not any(had_work):
             stdout.check_open()
             self._wake.wait(_LONGEST_NAP_SECONDS)
 
     def _checkpoint(self) -> None:
         for reader in self._readers:
-            reader.output.flush()
+            reader.prepare_for_state()
         self._save({reader.name: reader.position.bookmark() for reader in self._readers})
         self._saved_at = time.monotonic()
 

@@ -15,10 +15,14 @@ class InterleavingTap(Tap):
     signalled = False
 
     @abstractmethod
+    def check_selection(self) -> None: ...
+
+    @abstractmethod
     def sync_together(self, streams: Sequence[Stream]) -> None: ...
 
     def sync_all(self) -> None:  # type: ignore[misc]
         """The SDK runs one stream after another, and a stream that is followed never ends."""
+        self.check_selection()
         selected = [stream for stream in self.streams.values() if stream.selected]
         for stream in selected:
             stream._write_schema_message()

@@ -1,12 +1,11 @@
 """The tap's settings. `--about` and the manual come from this declaration."""
 
-import fnmatch
 from collections.abc import Mapping
 from dataclasses import dataclass
 from math import inf
 from typing import Any
 
-from airship_plugin.errors import SettingsError, did_you_mean, listed
+from airship_plugin.errors import SettingsError
 from airship_plugin.settings import PROJECT_SETTINGS, Schema, closed, setting, token
 
 DEFAULT_EVENT_TYPES = (
@@ -171,12 +170,3 @@ def _refuse_empty_lists(value: object, place: str) -> None:
         case dict():
             for name, item in value.items():
                 _refuse_empty_lists(item, f"{place}.{name}")
-
-
-def check_map_sources(stream_maps: Mapping[str, Any], streams: list[str]) -> None:
-    """The SDK ignores a map whose stream is misspelt, so a column meant to be hashed would go out bare."""
-    for key, rules in stream_maps.items():
-        source = str(rules.get("__source__", key) if isinstance(rules, dict) else key)
-        if key != "__else__" and not fnmatch.filter(streams, source):
-            fix = did_you_mean(source, streams) or f" The streams are {listed(streams)}."
-            raise SettingsError(f"`stream_maps` names `{source}`, which is not a stream.{fix}")

@@ -5,9 +5,10 @@ from decimal import Decimal
 from typing import Any
 
 import msgspec
-from singer_sdk.mapper import RemoveRecordTransform, SameRecordTransform, StreamMap
+from singer_sdk.mapper import SameRecordTransform, StreamMap
 
 from airship_plugin.errors import Failure
+from tap_airship_rtds.maps import writing
 from tap_airship_rtds.rows import SCHEMA, Row
 from tap_airship_rtds.stdout import encode_lines
 
@@ -17,7 +18,7 @@ _decode_lines = msgspec.json.Decoder(float_hook=Decimal).decode_lines
 class Shaper:
     def __init__(self, columns: set[str], stream_maps: Sequence[StreamMap]) -> None:
         self._deselected = SCHEMA["properties"].keys() - columns
-        self._maps = [each for each in stream_maps if not isinstance(each, RemoveRecordTransform)]
+        self._maps = writing(stream_maps)
 
     def shape(self, rows: list[Row]) -> list[tuple[str, list[Any]]]:
         """Each output stream's name and records."""

@@ -37,7 +37,7 @@ class AirshipStream(Stream):
 
     def __init__(self, tap: InterleavingTap) -> None:
         super().__init__(tap, schema=deepcopy(SCHEMA))
-        self._sync_together = tap.sync_together
+        self._owner = tap
         self.logger.addFilter(not_called_unhandled)
 
     @abstractmethod
@@ -45,7 +45,8 @@ class AirshipStream(Stream):
 
     def get_records(self, context: Context | None) -> Iterable[dict[str, Any]]:
         """How `--test` and the SDK's dry runs get here. Records are written in bulk, so none is yielded."""
-        self._sync_together([self])
+        self._owner.check_selection()
+        self._owner.sync_together([self])
         return ()
 
     @contextmanager

@@ -8,7 +8,6 @@ from dataclasses import replace
 from typing import IO, Any, ClassVar, cast
 
 from singer_sdk import Stream
-from singer_sdk.exceptions import MapExpressionError, StreamMapConfigError
 from singer_sdk.helpers.capabilities import CapabilitiesEnum, TapCapabilities
 from singer_sdk.singerlib import Catalog
 
@@ -16,11 +15,14 @@ from airship_client.hosts import Hosts
 from airship_plugin.errors import Failure, SettingsError, listed
 from airship_plugin.plugin import AirshipPlugin
 from airship_plugin.progress import progress
+from tap_airship_rtds import maps
 from tap_airship_rtds.run import Run
 from tap_airship_rtds.sdk import InterleavingTap
-from tap_airship_rtds.settings import SETTINGS, Limits, check_map_sources, check_together
+from tap_airship_rtds.settings import SETTINGS, Limits, check_together
 from tap_airship_rtds.stdout import MessageWriter
 from tap_airship_rtds.streams import STREAMS, AirshipStream
+
+_INNER_RULES = {"properties", "additionalProperties"}
 
 
 class TapAirshipRTDS(AirshipPlugin, InterleavingTap):
@@ -38,7 +40,14 @@ class TapAirshipRTDS(AirshipPlugin, InterleavingTap):
         if validate_config:
             check_together(self.config)
             Hosts.of(self.config["region"], self.config.get("api_url"))
-            check_map_sources(self.config.get("stream_maps", {}), [stream.name for stream in STREAMS])
+
+    @classmethod
+    def settings_schema(cls) -> dict[str, Any]:
+        """The SDK's schema for `stream_maps` crashes the validator on a wrong `__else__`. `maps` checks it."""
+        schema = super().settings_schema()
+        rule = schema["properties"]["stream_maps"]
+        schema["properties"]["stream_maps"] = {key: rule[key] for key in rule if key not in _INNER_RULES}
+        return schema
 
     @classmethod
     def invoke(cls, *, state: IO[str] | None = None, catalog: IO[str] | None = None, **others: Any) -> None:
@@ -51,8 +60,11 @@ class TapAirshipRTDS(AirshipPlugin, InterleavingTap):
 
     def setup_mapper(self) -> None:
         try:
+            maps.check_rules(self.config.get("stream_maps", {}), [stream.name for stream in STREAMS])
             super().setup_mapper()
-        except (StreamMapConfigError, MapExpressionError, NotImplementedError) as error:
+        except Failure:
+            raise
+        except Exception as error:  # An alias is the user's own code, and can raise anything.
             raise SettingsError(f"`stream_maps` is not valid: {error}") from None
 
     def load_state(self, state: dict[str, Any]) -> None:
@@ -64,7 +76,9 @@ class TapAirshipRTDS(AirshipPlugin, InterleavingTap):
             raise Failure("The saved state has no `bookmarks`: it must be the `value` of a STATE message.")
 
     def sync_together(self, streams: Sequence[Stream]) -> None:
-        self._check_selection(streams)
+        # To read a stream that the maps remove would move its offset past events that went nowhere.
+        if not (streams := [stream for stream in streams if maps.writing(stream.stream_maps)]):
+            return
         limits = Limits.of(self.config)
         if sample := streams[0].ABORT_AT_RECORD_COUNT:
             limits = replace(Limits.of({**self.config, "follow": False}), events=sample)
@@ -74,14 +88,22 @@ class TapAirshipRTDS(AirshipPlugin, InterleavingTap):
             with progress(self.logger, run.describe):
                 run.run()
 
-    def _check_selection(self, streams: Sequence[Stream]) -> None:
+    def check_selection(self) -> None:
         for stream in STREAMS:
             entry = self.catalog.get_stream(stream.name)
             if stream.name not in self.streams and entry and entry.metadata.resolve_selection()[()]:
                 self.logger.warning("Skipping `%s`, which needs `%s`.", stream.name, stream.enabled_by)
-        if not streams:
+        selected = {name: stream for name, stream in self.streams.items() if stream.selected}
+        if not selected:
             raise Failure(
                 f"The catalog selects no stream. These credentials can read {listed(self.streams)}."
+            )
+        for name, each in selected.items():
+            maps.check_outputs(name, each.stream_maps)
+        if not any(maps.writing(stream.stream_maps) for stream in selected.values()):
+            raise Failure(
+                f"`stream_maps` removes every selected stream ({listed(selected)}), so nothing would be "
+                "written. Keep one, or select another."
             )
 
     def _save(self, bookmarks: dict[str, Any]) -> None:

@@ -7,10 +7,10 @@ if the oldest event that Airship still holds is newer than what we have read, th
 import logging
 from datetime import datetime, timedelta
 
-from airship_client.client import Client
 from airship_client.errors import StatusError
-from tap_airship_rtds.peek import first_event
-from tap_airship_rtds.position import Gap, Position
+from tap_airship_rtds.parse import KeepAlive
+from tap_airship_rtds.peek import Peek
+from tap_airship_rtds.position import EARLIEST, Gap, Position
 
 RETENTION = timedelta(days=7)
 _DISORDER = timedelta(minutes=1)  # `processed` is not strictly ordered, so a smaller step proves nothing.
@@ -28,34 +28,30 @@ def _ended_at(gap: Gap, restart: datetime) -> Gap | None:
 
 
 class Window:
-    def __init__(self, position: Position, client: Client, path: str, logger: logging.Logger) -> None:
+    def __init__(self, position: Position, peek: Peek, logger: logging.Logger) -> None:
         self._position = position
-        self._client = client
-        self._path = path
+        self._peek = peek
         self._logger = logger
 
     def offset_expired(self, now: datetime) -> None:
         self._position.offset = None
         self._note_gap(now)
 
-    def resumed(self, at: datetime, now: datetime) -> None:
-        """Check a connection's first line, which Airship processed `at` that time."""
+    def resumed(self, at: datetime | None, now: datetime) -> None:
+        """Check a connection's first line. `at` is when it was processed, if it is an event."""
         position = self._position
-        if position.offset is None:
-            if position.unreported_gap:
-                position.unreported_gap = _ended_at(position.unreported_gap, at)
-        elif position.read_to and self._is_suspicious(position.read_to, at, now):
-            window_start = self._first_processed({"start": "EARLIEST"}) or now - RETENTION
+        if position.offset is None and position.unreported_gap:
+            restart = at or self._oldest_held()
+            position.unreported_gap = _ended_at(position.unreported_gap, restart or now)
+            position.read_to = restart or now - RETENTION
+        elif position.read_to and (
+            not position.offset or self._is_suspicious(position.read_to, at or now, now)
+        ):
+            window_start = self._oldest_held() or now - RETENTION
             if window_start > position.read_to:
                 self._logger.warning("Events processed %s may be lost.", self._note_gap(window_start))
-
-    def locate(self) -> datetime | None:
-        """Date an offset that a keep-alive gave, which may be at the head or deep in a filtered backlog."""
-        position = self._position
-        moment = self._first_processed({"resume_offset": position.offset}) if position.offset else None
-        if moment:
-            position.read_to = position.last_event_at = moment
-        return moment
+            elif position.offset is None:  # A restart that the last run did not get to make.
+                position.read_to = window_start
 
     def report(self) -> str | None:
         """Call this before the last STATE, which then no longer holds the gap: a loss fails one run only."""
@@ -75,11 +71,11 @@ class Window:
 
     def _is_suspicious(self, read_to: datetime, resumed_at: datetime, now: datetime) -> bool:
         # A busy project's window is shorter, being capped at 100 GB. A quiet project jumps too, and may hold
-        # nothing old only because nothing happened. Having read a recent event rules that out.
+        # nothing old only because nothing happened. Knowing of a recent event rules that out.
         last_event_at = self._position.last_event_at
         should_be_held = last_event_at is not None and now - last_event_at < RETENTION
         return now - read_to > RETENTION or (should_be_held and resumed_at - read_to > _DISORDER)
 
-    def _first_processed(self, start: dict[str, str]) -> datetime | None:
-        event = first_event(self._client, self._path, start)
-        return event.processed if event else None
+    def _oldest_held(self) -> datetime | None:
+        line = self._peek.first_line(EARLIEST)
+        return None if line is None or isinstance(line, KeepAlive) else line.processed

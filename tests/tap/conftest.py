@@ -8,7 +8,7 @@ from types import SimpleNamespace
 import pytest
 
 from airship_client import pace
-from tap_airship_rtds import peek, reader, run
+from tap_airship_rtds import dating, peek, reconnect, run
 from tests.support.waiting import wait_until
 from tests.tap.harness import DAY, Runner
 
@@ -27,9 +27,11 @@ def tap(sandbox, tmp_path, caplog, monkeypatch):
     monkeypatch.setattr(pace, "FIRST_DELAY_SECONDS", 0.001)
     monkeypatch.setattr(pace, "LONGEST_DELAY_SECONDS", 0.005)
     # So that a slow machine adds no STATE and no second connection, and gives up on none.
-    monkeypatch.setattr(reader, "LOCATE_EVERY_SECONDS", inf)
+    monkeypatch.setattr(dating, "LOCATE_EVERY_SECONDS", inf)
     monkeypatch.setattr(run, "STATE_EVERY_SECONDS", inf)
     monkeypatch.setattr(peek, "PATIENCE_SECONDS", 60)
+    monkeypatch.setattr(peek, "QUIET_SECONDS", 60)
+    monkeypatch.setattr(reconnect, "ANSWER_SECONDS", 0)
     sandbox.stream.keepalive_seconds = 0.02
     with ExitStack() as cleanup:
         yield Runner(sandbox, tmp_path, caplog, cleanup)

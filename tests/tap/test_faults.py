@@ -12,7 +12,7 @@ import pytest
 
 from airship_client import pace
 from airship_client.transport import Transport
-from tap_airship_rtds import connection, lines, reconnect
+from tap_airship_rtds import connection, lines, peek, reader, reconnect
 from tests.support.waiting import wait_until
 from tests.tap.harness import ids
 
@@ -136,6 +136,72 @@ def test_a_run_that_gets_no_answer_is_not_green_at_the_time_cap(tap):
     with socket.create_server(("127.0.0.1", 0)) as unanswering:
         url = f"http://127.0.0.1:{unanswering.getsockname()[1]}"
         assert "no event or keep-alive in time" in tap.fail(api_url=url, max_poll_seconds=0.2).failure
+
+
+@pytest.fixture
+def reader_took(monkeypatch):
+    """Tells how often a reader has handled a connection's opening, or its bytes."""
+    calls = []
+
+    def note(name):
+        handle = getattr(reader.Reader, name)
+        monkeypatch.setattr(reader.Reader, name, lambda *given: (handle(*given), calls.append(name)))
+
+    note("_on_open")
+    note("_on_chunk")
+    return calls.count
+
+
+@pytest.mark.parametrize("times", [1, None], ids=["one connection", "every connection"])
+def test_a_stream_that_hangs_once_open_is_not_green_at_the_time_cap(
+    tap, sandbox, backlog, monkeypatch, time_runs_out, reader_took, times
+):
+    if times is None:  # No look can bring anything, however long it lasts.
+        monkeypatch.setattr(peek, "PATIENCE_SECONDS", 0.05)
+        monkeypatch.setattr(peek, "QUIET_SECONDS", 0.05)
+    sandbox.faults.add(at_byte=0, drop="hang", times=times)
+    time_runs_out(lambda: reader_took("_on_open"))
+    assert "no event or keep-alive in time" in tap.fail().failure
+
+
+def test_half_a_line_is_not_green_at_the_time_cap(tap, sandbox, backlog, time_runs_out, reader_took):
+    sandbox.faults.add(at_byte=50, drop="hang")
+    time_runs_out(lambda: reader_took("_on_chunk"))
+    assert "no event or keep-alive in time" in tap.fail().failure
+
+
+@pytest.mark.parametrize("opens", [False, True])
+def test_a_reconnect_that_brings_nothing_is_not_green_at_the_time_cap(
+    tap, sandbox, backlog, time_runs_out, reader_took, caplog, opens
+):
+    sandbox.faults.add(after_lines=10)
+    sandbox.faults.add(drop="hang", at_byte=0 if opens else None)
+    time_runs_out(lambda: "Reconnecting" in caplog.text and reader_took("_on_open") == 1 + opens)
+    result = tap.fail()
+    assert "no event or keep-alive in time" in result.failure
+    assert (ids(result.records), result.offset) == (backlog[:10], result.records[-1]["offset"])
+
+
+def test_a_reconnect_just_before_the_time_cap_has_time_to_answer(
+    tap, sandbox, backlog, monkeypatch, time_runs_out, caplog
+):
+    monkeypatch.setattr(reconnect, "ANSWER_SECONDS", inf)
+    sandbox.faults.add(after_lines=10)
+    sandbox.faults.add(delay=0.1, after_lines=5, drop="hang")
+    time_runs_out(lambda: "Reconnecting" in caplog.text)
+    result = tap.run()
+    assert len(result.records) > 10 and "Stopped at `max_poll_seconds`" in result.log
+
+
+def test_a_quiet_stream_is_green_at_a_time_cap_that_comes_before_its_keep_alive(
+    tap, sandbox, monkeypatch, time_runs_out, reader_took
+):
+    sandbox.events.add()
+    state = tap.run().state
+    sandbox.stream.keepalive_seconds = 600
+    monkeypatch.setattr(peek, "QUIET_SECONDS", 0.05)
+    time_runs_out(lambda: reader_took("_on_open") == 2)
+    assert "before a keep-alive" in tap.run(state).log
 
 
 def test_an_outage_half_way_fails_the_run_and_keeps_what_was_read(tap, sandbox, backlog):

@@ -8,7 +8,7 @@ from unittest.mock import patch
 
 import pytest
 
-from tap_airship_rtds import reader, run
+from tap_airship_rtds import dating, run
 from tap_airship_rtds.head import Head
 from tap_airship_rtds.run import STATE_EVERY_SECONDS
 from tests.support.waiting import wait_until
@@ -111,7 +111,7 @@ def test_a_run_that_saw_only_moving_keep_alives_asks_how_far_behind_it_is(
     sandbox.stream.keepalive_in_backlog, sandbox.stream.page_size = True, 1
     events = sandbox.events.extend([{"type": "SEND", "processed": stamp(sandbox, -7230)}] * 9)
     sandbox.faults.add(after_lines=3, drop="hang")
-    sandbox.faults.add(**second_connection)
+    sandbox.faults.add(**second_connection, times=None)
     time_runs_out(lambda: tap.has_written(events[2]["offset"]))
     assert re.search(verdict, tap.run(event_types=["OPEN"]).log)
 
@@ -206,7 +206,7 @@ def test_state_in_the_first_released_format_still_opens(tap, sandbox):
 
 
 def test_a_run_ends_on_a_busy_stream_that_its_filter_never_matches(tap, sandbox, monkeypatch):
-    monkeypatch.setattr(reader, "LOCATE_EVERY_SECONDS", 0)
+    monkeypatch.setattr(dating, "LOCATE_EVERY_SECONDS", 0)
     sandbox.stream.keepalive_in_backlog, sandbox.stream.page_size = True, 1
     events = sandbox.events.extend(
         {"type": "SEND", "processed": stamp(sandbox, ahead)} for ahead in (-9, -8, 60, 61)

@@ -171,7 +171,7 @@ BATCHES = {"encoding": {"format": "jsonl"}, "storage": {"root": "file:///unused"
         ({"max_poll_seconds": -1}, "at least 0"),
         ({"follow": "ture"}, "true or false"),
         ({"api_url": "http://127.0.0.1:1?x"}, "`api_url` must look like"),
-        ({"stream_maps": {"events": {"x": "1 +"}}}, "`stream_maps` is not valid"),
+        ({"stream_maps": {"events": {"x": "1 +"}}}, "`stream_maps.events.x` must be one Python expression"),
         ({"stream_maps": {"events": {"id": None}}}, "`stream_maps` is not valid"),
         ({"stream_maps": {"event": {"x": "1"}}}, "Did you mean `events`?"),
         (

@@ -42,7 +42,7 @@ def test_deselected_columns_are_left_out(tap, sandbox):
 def test_a_deselected_stream_is_not_requested(tap, sandbox):
     secret = {"master_secret": sandbox.credentials.master_secret}
     tap.run(catalog=tap.catalog(without={"events"}, **secret), **secret)
-    assert [request.path for request in sandbox.requests] == ["/api/events/general"]
+    assert {request.path for request in sandbox.requests} == {"/api/events/general"}
 
 
 def test_a_selected_stream_without_its_credential_is_pointed_out(tap):
@@ -94,9 +94,68 @@ def test_a_catalog_from_an_earlier_release_gets_only_the_columns_that_it_has(tap
     assert set(result.records[0]) == columns(result) and "body_trimmed" not in columns(result)
 
 
-def test_a_stream_mapped_to_null_writes_only_state(tap, sandbox):
-    sandbox.events.add()
-    assert [message["type"] for message in tap.run(stream_maps={"events": None}).messages] == ["STATE"]
+@pytest.mark.parametrize(
+    "maps", [{"events": None}, {"__else__": "__NULL__"}, {"__else__": None}, {"*": None}]
+)
+def test_maps_that_remove_every_stream_are_refused(tap, sandbox, maps):
+    result = tap.fail(stream_maps=maps)
+    assert "removes every selected stream" in result.failure
+    assert not sandbox.requests and not result.messages
+
+
+def test_maps_that_keep_only_a_deselected_stream_are_refused(tap, sandbox):
+    secret = {"master_secret": sandbox.credentials.master_secret}
+    catalog = tap.catalog(without={"compliance_events"}, **secret)
+    assert "removes every" in tap.fail(catalog=catalog, stream_maps={"events": None}, **secret).failure
+
+
+def test_a_stream_that_the_maps_remove_is_not_read_and_keeps_its_offset(tap, sandbox):
+    secret = {"master_secret": sandbox.credentials.master_secret}
+    first = tap.run(**secret)
+    event, _ = sandbox.events.add(), sandbox.compliance.add()
+    second = tap.run(first.state, stream_maps={"events": None}, **secret)
+    assert (second.offset, len(second.records_of("compliance_events"))) == (first.offset, 1)
+    assert ids(tap.run(second.state, **secret).records) == [event["id"]]
+
+
+def test_a_connection_test_passes_over_a_removed_stream_but_not_over_all(tap, sandbox):
+    secret = {"master_secret": sandbox.credentials.master_secret}
+    assert tap.spawn("--test", stream_maps={"events": None}, **secret).finish().failure is None
+    assert {request.path for request in sandbox.requests} == {"/api/events/general"}
+    assert "removes every" in tap.spawn("--test", stream_maps={"*": None}, **secret).finish().failure
+
+
+def test_a_null_else_leaves_only_the_streams_that_are_named(tap, sandbox):
+    event = sandbox.events.add()
+    safe = {"__source__": "events", "id": "id", "__else__": None}
+    result = tap.run(stream_maps={"safe": safe, "__else__": None})
+    assert {message["stream"] for message in result.messages if "stream" in message} == {"safe"}
+    assert (result.records_of("safe"), result.offset) == ([{"id": event["id"]}], event["offset"])
+
+
+@pytest.mark.parametrize(
+    "maps",
+    [
+        ["events"],
+        {"__else__": {}},
+        {"__other__": None},
+        {"copy": {"__source__": None}},
+        {"copy": {"__source__": "events", "__alias__": "other"}},
+        *({"events": rules} for rules in ("keep", 1, ["id"])),
+        *({"events": {"__alias__": name}} for name in (None, "", " ", "1", "None", "''", "1/0", "a b", 1)),
+        *({"events": {"x": rule}} for rule in ("", "a = 1", "1; 2", "\0", "-" * 9999 + "1", 1, [], {})),
+        *({"events": {"__filter__": rule}} for rule in ("", "type ==", "pass", True)),
+        *({"events": {"__key_properties__": keys}} for keys in ("id", [None], ["nope"])),
+        {"events": {"__filtre__": "type == 'OPEN'"}},
+        {"events": {"__else__": "keep"}},
+        {"events": {"__else__": None, "__key_properties__": []}},
+    ],
+    ids=lambda maps: ascii(maps)[:60],
+)
+def test_a_malformed_map_is_one_message_before_any_output(tap, sandbox, maps):
+    result = tap.fail(stream_maps=maps)
+    assert "`stream_maps" in result.failure
+    assert not sandbox.requests and not result.messages
 
 
 def test_flattening_keeps_records_true_to_their_schema(tap, sandbox):
