@@ -77,8 +77,7 @@ def tidied(schema: Schema, value: Any) -> Any:
     if isinstance(value, float) and value.is_integer() and "integer" in kinds:
         value = int(value)
     if isinstance(value, dict) and (known := schema.get("properties")):
-        # In stream maps, a null `__else__` leaves out all else.
-        unset = [name for name in known if value.get(name) is None and name != "__else__"]
+        unset = [name for name in known if value.get(name) is None]
         value = {name: tidied(known.get(name, {}), item) for name, item in value.items() if name not in unset}
     elif isinstance(value, list):
         value = [tidied(schema.get("items", {}), item) for item in value]

@@ -11,7 +11,10 @@ from singer_sdk.plugin_base import PluginBase, _ConfigInput
 from airship_client.errors import AirshipError
 from airship_client.secrets import redact
 from airship_plugin import config as settings
-from airship_plugin.errors import Failure
+from airship_plugin.errors import Failure, SettingsError
+from airship_plugin.stream_maps import check_rules
+
+_INSIDE = ("properties", "additionalProperties")
 
 
 class AirshipPlugin(PluginBase):
@@ -38,7 +41,19 @@ class AirshipPlugin(PluginBase):
     def settings_schema(cls) -> dict[str, Any]:
         """The plugin's own settings with the SDK's built-in ones."""
         cls.append_builtin_config(cls.config_jsonschema)
+        # The SDK's rules for what is inside crash the validator on a wrong `__else__`.
+        known = cls.config_jsonschema["properties"]
+        known["stream_maps"] = {key: rule for key, rule in known["stream_maps"].items() if key not in _INSIDE}
         return cls.config_jsonschema
+
+    def setup_mapper(self) -> None:
+        check_rules(self.config.get("stream_maps", {}))
+        try:
+            super().setup_mapper()
+        except Failure:
+            raise
+        except Exception as error:  # An alias is the user's own code, and can raise anything.
+            raise SettingsError(f"`stream_maps` is not valid: {error}") from None
 
     @classmethod
     def cb_config(cls, ctx: click.Context, param: click.Option, value: tuple[str, ...]) -> _ConfigInput:

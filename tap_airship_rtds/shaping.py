@@ -8,7 +8,7 @@ import msgspec
 from singer_sdk.mapper import SameRecordTransform, StreamMap
 
 from airship_plugin.errors import Failure
-from tap_airship_rtds.maps import writing
+from airship_plugin.stream_maps import writing
 from tap_airship_rtds.rows import SCHEMA, Row
 from tap_airship_rtds.stdout import encode_lines
 

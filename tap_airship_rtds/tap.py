@@ -12,17 +12,16 @@ from singer_sdk.helpers.capabilities import CapabilitiesEnum, TapCapabilities
 from singer_sdk.singerlib import Catalog
 
 from airship_client.hosts import Hosts
-from airship_plugin.errors import Failure, SettingsError, listed
+from airship_plugin.errors import Failure, listed
 from airship_plugin.plugin import AirshipPlugin
 from airship_plugin.progress import progress
+from airship_plugin.stream_maps import writing
 from tap_airship_rtds import maps
 from tap_airship_rtds.run import Run
 from tap_airship_rtds.sdk import InterleavingTap
 from tap_airship_rtds.settings import SETTINGS, Limits, check_together
 from tap_airship_rtds.stdout import MessageWriter
 from tap_airship_rtds.streams import STREAMS, AirshipStream
-
-_INNER_RULES = {"properties", "additionalProperties"}
 
 
 class TapAirshipRTDS(AirshipPlugin, InterleavingTap):
@@ -42,14 +41,6 @@ class TapAirshipRTDS(AirshipPlugin, InterleavingTap):
             Hosts.of(self.config["region"], self.config.get("api_url"))
 
     @classmethod
-    def settings_schema(cls) -> dict[str, Any]:
-        """The SDK's schema for `stream_maps` crashes the validator on a wrong `__else__`. `maps` checks it."""
-        schema = super().settings_schema()
-        rule = schema["properties"]["stream_maps"]
-        schema["properties"]["stream_maps"] = {key: rule[key] for key in rule if key not in _INNER_RULES}
-        return schema
-
-    @classmethod
     def invoke(cls, *, state: IO[str] | None = None, catalog: IO[str] | None = None, **others: Any) -> None:
         super().invoke(state=_readable(state, dict), catalog=_readable(catalog, Catalog.from_dict), **others)
 
@@ -59,13 +50,8 @@ class TapAirshipRTDS(AirshipPlugin, InterleavingTap):
         return [stream(self) for stream in enabled or STREAMS]
 
     def setup_mapper(self) -> None:
-        try:
-            maps.check_rules(self.config.get("stream_maps", {}), [stream.name for stream in STREAMS])
-            super().setup_mapper()
-        except Failure:
-            raise
-        except Exception as error:  # An alias is the user's own code, and can raise anything.
-            raise SettingsError(f"`stream_maps` is not valid: {error}") from None
+        super().setup_mapper()
+        maps.check_sources(self.config.get("stream_maps", {}), [stream.name for stream in STREAMS])
 
     def load_state(self, state: dict[str, Any]) -> None:
         try:
@@ -77,7 +63,7 @@ class TapAirshipRTDS(AirshipPlugin, InterleavingTap):
 
     def sync_together(self, streams: Sequence[Stream]) -> None:
         # To read a stream that the maps remove would move its offset past events that went nowhere.
-        if not (streams := [stream for stream in streams if maps.writing(stream.stream_maps)]):
+        if not (streams := [stream for stream in streams if writing(stream.stream_maps)]):
             return
         limits = Limits.of(self.config)
         if sample := streams[0].ABORT_AT_RECORD_COUNT:
@@ -100,7 +86,7 @@ class TapAirshipRTDS(AirshipPlugin, InterleavingTap):
             )
         for name, each in selected.items():
             maps.check_outputs(name, each.stream_maps)
-        if not any(maps.writing(stream.stream_maps) for stream in selected.values()):
+        if not any(writing(stream.stream_maps) for stream in selected.values()):
             raise Failure(
                 f"`stream_maps` removes every selected stream ({listed(selected)}), so nothing would be "
                 "written. Keep one, or select another."

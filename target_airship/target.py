@@ -10,7 +10,6 @@ from typing import IO, Any, ClassVar
 
 import click
 from singer_sdk import Target
-from singer_sdk.exceptions import StreamMapConfigError
 from singer_sdk.helpers.capabilities import (
     FLATTENING_CONFIG,
     STREAM_MAPS_CONFIG,
@@ -19,7 +18,6 @@ from singer_sdk.helpers.capabilities import (
 )
 from singer_sdk.io_base import SingerReader
 
-from airship_plugin.errors import SettingsError
 from airship_plugin.plugin import AirshipPlugin
 from target_airship.input.maps import Maps
 from target_airship.settings import SETTINGS
@@ -41,18 +39,15 @@ class TargetAirship(AirshipPlugin, Target):
 
     def __init__(self, **arguments: Any) -> None:
         self.stop = threading.Event()
-        try:
-            super().__init__(message_reader=_WholeInput(self._sync), **arguments)
-        except StreamMapConfigError as error:
-            raise SettingsError(f"`stream_maps` is not valid: {error}") from None
+        super().__init__(message_reader=_WholeInput(self._sync), **arguments)
         self.settings = dict(self.config)
         """The config, with what the command line turns on."""
 
     @classmethod
     def append_builtin_config(cls, config_jsonschema: dict[str, Any]) -> None:
         """Only the built-in settings that have an effect here."""
-        for builtin in (STREAM_MAPS_CONFIG, FLATTENING_CONFIG):
-            config_jsonschema["properties"] |= builtin["properties"]
+        for name, rule in (STREAM_MAPS_CONFIG["properties"] | FLATTENING_CONFIG["properties"]).items():
+            config_jsonschema["properties"].setdefault(name, rule)
 
     @classmethod
     def get_singer_command(cls) -> click.Command:

@@ -11,6 +11,7 @@ from singer_sdk.exceptions import MapExpressionError, StreamMapConfigError
 from singer_sdk.mapper import CustomStreamMap, PluginMapper, RemoveRecordTransform, StreamMap
 
 from airship_plugin.errors import Failure, SettingsError, did_you_mean, listed
+from airship_plugin.stream_maps import writing
 from target_airship.input.layout import DELETED_AT, Layout
 from target_airship.input.objects import Record
 
@@ -64,9 +65,7 @@ class Maps:
             yield each.stream_alias, mapped
 
     def _of(self, source: str) -> list[StreamMap]:
-        return [
-            each for each in self._mapper.stream_maps[source] if not isinstance(each, RemoveRecordTransform)
-        ]
+        return writing(self._mapper.stream_maps[source])
 
 
 def expressions(stream_maps: Mapping[str, Any], stream: str) -> dict[str, str]:

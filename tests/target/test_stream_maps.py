@@ -154,3 +154,16 @@ def test_else_null_leaves_out_what_is_not_mapped(target, sandbox, null):
     maps = {"rows": {"__source__": "rows", "__filter__": "city == 'Oslo'"}, "__else__": null}
     target.run(SYNC, [*users(1, city="Oslo"), *users(1, 1, city="Rome")], stream_maps=maps)
     assert list(sandbox.named_users) == ["u0"]
+
+
+@pytest.mark.parametrize(
+    ("maps", "message"),
+    [
+        ({"__else__": "keep"}, "`stream_maps.__else__` must be null"),
+        ({"rows": {"__filtre__": "False"}}, "Did you mean `__filter__`?"),
+        ({"rows": {"__alias__": None}}, "must be a stream's name"),
+        ({"rows": "all"}, "must be an object of rules"),
+    ],
+)
+def test_a_malformed_map_is_one_message(target, maps, message):
+    assert message in target.fail(SYNC, users(1, city="Oslo"), stream_maps=maps).error
