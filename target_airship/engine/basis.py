@@ -42,13 +42,15 @@ class Basis:
                     raise guards.lost_ledger(self._account)
                 return False
             memory.recording = skips
-        elif change := self._change():
-            if change.needs_consent and not allow_first_run:
+        else:
+            change = self._change()
+            if change and change.needs_consent and not allow_first_run:
                 raise guards.changed_basis(self._account, change.what, sync)
-            self._start_again(change)
-        elif skips and not (memory.has_begun or memory.recording) and sync.mode != "stream":
-            memory.recording = True  # `initial` was corrected after a first run that failed or was empty.
-            self._drop_unsent((Action.PUT, Action.NONE))
+            if skips and not (memory.has_begun or memory.recording) and sync.mode != "stream":
+                memory.recording = True  # `initial` was corrected after a first run that failed or was empty.
+                self._drop_unsent((Action.PUT, Action.NONE))
+            if change:
+                self._start_again(change)
         self._take_note()
         return True
 

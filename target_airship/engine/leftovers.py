@@ -27,7 +27,9 @@ class Waiting:
     """The keys whose unsent requests a later record could cancel. If too many to hold, any key may be one."""
 
     def __init__(self, account: Account, sync: Sync) -> None:
-        keys = [] if sync.mode in ("mirror", "stream") else account.waiting_keys(_MOST_KEYS)
+        # Another row about a user is no reason to leave them subscribed, but is to spare them an uninstall.
+        cancels = sync.uninstalls if sync.mode == "remove" else sync.mode in ("upsert", "update")
+        keys = account.waiting_keys(_MOST_KEYS) if cancels else []
         self._keys, self._are_all = set(keys), len(keys) < _MOST_KEYS
 
     def __bool__(self) -> bool:
@@ -49,11 +51,3 @@ def purpose(sync: Sync) -> str:
         if (given := sync.settings.get(name)) and given != sync.options.get(name, {}).get("default")
     }
     return digest(to_json(msgspec.to_builtins([deciding, sync.mapped], order="sorted")))
-
-
-def why_unwanted(sync: Sync, former_purpose: str) -> str | None:
-    if sync.mode == "mirror":  # Even if a guard keeps the row from leaving.
-        return "left unsent by an earlier run, and not in this model"
-    if purpose(sync) != former_purpose:
-        return "left unsent under other settings, and not in this input"
-    return None

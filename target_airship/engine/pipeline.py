@@ -101,7 +101,9 @@ class Pipeline:
         if self._is_open:
             with self._contained():
                 if not self._dry_run and self._memory.known:
-                    self._memory.has_begun |= bool(self.tally.read and not self.tally.errors)
+                    if not self.tally.errors:
+                        self._memory.has_begun |= bool(self.tally.read)
+                        self._memory.unconfirmed_since = self._memory.next_seq
                     self._account.remember(self._memory, self.tally.as_last_run())
             self._window.spool.close()
             if self._courier:
@@ -147,6 +149,7 @@ class Pipeline:
         if isinstance(self.sync, RowSync):
             credentials = self._around.client.credentials
             self.tally.samples = rehearsal.sample_requests(self.sync, credentials, self._outbox, plan.actions)
+            self._outbox.all_delivered(plan.actions)
         elif isinstance(self.sync, ListSync) and not plan.abandoned:
             self.tally.samples = rehearsal.sample_upload(self.sync, self._window.staged)
         self._settlement.settle(plan, completed=True)

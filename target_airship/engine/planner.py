@@ -1,6 +1,7 @@
 """Decides what a window means for Airship, and writes that intention to the ledger. It sends nothing."""
 
 import time
+from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
@@ -41,15 +42,18 @@ class Planner:
             self._take_up_leftovers()
         try:
             with self._account.ledger.transaction():
-                self._replace_waiting(first_of_run=first_of_run)
+                withdrawn = self._replace_waiting(first_of_run=first_of_run)
                 self._add()
                 self._remove()
                 self._count()
                 self._check_caps()
         except Tripped as tripped:
             plan.tripped, plan.abandoned, plan.actions = tripped, True, []
-        if first_of_run and not plan.abandoned:
-            self._memory.purpose = leftovers.purpose(self._sync)
+        else:
+            plan.skipped += withdrawn
+            plan.unqueued_from_ledger += withdrawn.total()
+            if first_of_run:
+                self._memory.purpose = leftovers.purpose(self._sync)
         if self._memory.recording:
             self._finish_recording()
         return plan
@@ -59,12 +63,20 @@ class Planner:
         if not self._sync.takes_removals:
             self._outbox.drop_unsent([Action.REMOVE])
 
-    def _replace_waiting(self, *, first_of_run: bool) -> None:
-        self._diff.replace_waiting()
-        why = first_of_run and leftovers.why_unwanted(self._sync, self._memory.purpose)
-        if why and (withdrawn := self._diff.withdraw_due()):
-            self._plan.skipped[why] = withdrawn
-            self._plan.unqueued_from_ledger += withdrawn
+    def _replace_waiting(self, *, first_of_run: bool) -> Counter[str]:
+        """Returns, by reason, how many unsent rows did not come again and are no longer wanted."""
+        sync, diff = self._sync, self._diff
+        is_outdated = first_of_run and leftovers.purpose(sync) != self._memory.purpose
+        if is_outdated and sync.mode != "remove":
+            diff.take_back_removals()
+        diff.replace_waiting()
+        if sync.mode == "mirror":  # Even if a guard keeps the rows from leaving.
+            return Counter({"left unsent by an earlier run, and not in this model": diff.withdraw_due(0)})
+        if not is_outdated:
+            return Counter()
+        self._outbox.suspend_retries()
+        withdrawn = diff.withdraw_due(self._memory.unconfirmed_since)
+        return Counter({"left unsent under other settings, and not in this input": withdrawn})
 
     def _add(self) -> None:
         sync, diff = self._sync, self._diff
@@ -90,9 +102,9 @@ class Planner:
         if kind is Kind.ONCE:
             from_input, late = self._outbox.drop_late(self._now, window.first_seq)
             plan.skipped["too late to send"] = late
-            plan.unqueued_from_ledger += late - from_input
+            plan.unqueued_from_ledger = late - from_input
         if kind is Kind.LIST and self._sync.retries_rows:
-            plan.unqueued_from_ledger += window.staged.count_sendable(before_seq=window.first_seq)
+            plan.unqueued_from_ledger = window.staged.count_sendable(before_seq=window.first_seq)
         plan.skipped += window.staged.skipped(window.first_seq)
         plan.work = self._outbox.census(window.first_seq, line_a_row=kind is Kind.ONCE)
         plan.only_recorded = self._memory.recording

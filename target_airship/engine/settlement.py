@@ -144,9 +144,8 @@ class Settlement:
         for (change, _, _), rows in work.items():
             done[change] += rows
         for (change, state, _), rows in left.items():
-            if state != State.DUE or not self._dry_run:
-                done[change] -= rows
-                self._tally.counts[_COUNTED_AS[state]] += rows
+            done[change] -= rows
+            self._tally.counts[_COUNTED_AS[state]] += rows
         done = +done
         self._tally.counts.update(
             sent=done[Change.ADDED] + done[Change.CHANGED], removed=done[Change.REMOVED]

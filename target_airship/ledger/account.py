@@ -34,6 +34,8 @@ class Memory(msgspec.Struct):
     restarted: bool = False
     """That is because its key, mode or `where` changed."""
     next_seq: int = 1
+    unconfirmed_since: int = 0
+    """The first record read since a run last ended well. A tap sends these again."""
     layout: Layout = Layout()
     withheld_since: int | None = None
     """The first record read since a mirror's removals were last carried out, if any have been due."""

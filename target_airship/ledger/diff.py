@@ -51,14 +51,23 @@ class Diff(Comparison):
         if self._sync.mode != "remove":  # There, every removal comes from a row.
             self._cancel_removals()
 
-    def withdraw_due(self) -> int:
+    def withdraw_due(self, from_seq: int) -> int:
         """Drop what rows asked for and is still unsent, until they arrive again. Returns how many rows."""
-        due = self._account.my_outbox & (outbox.c.state == State.DUE) & self._from_a_row
+        due = self._due & self._from_a_row & (outbox.c.seq >= from_seq)
         if count := self._ledger.scalar(sa.select(sa.func.count(outbox.c.seq.distinct())).where(due)):
             theirs = rows.c.key.in_(sa.select(outbox.c.key).where(due))
             self._ledger.run(rows.update().where(self._account.my_rows, theirs).values(settled=False))
             self._ledger.run(outbox.delete().where(due))
         return int(count)
+
+    def take_back_removals(self) -> None:
+        """Hold again what was about to be removed. If it has really left, it leaves anew."""
+        untried = self._due & ~self._from_a_row & outbox.c.since.is_(None)
+        line = ("sync_id", "key", "subject", "item", "body", "owner", "seq", "due_at")
+        query = sa.select(*outbox.c[line], outbox.c.seq, sa.false()).where(untried)
+        insert = self._ledger.upsert(rows).from_select([*line, "first_seq", "settled"], query)
+        self._ledger.run(insert.on_conflict_do_nothing())
+        self._ledger.run(outbox.delete().where(untried))
 
     def _cancel_removals(self) -> None:
         """What a row holds again must not be taken away by an older request."""
@@ -135,7 +144,7 @@ class Diff(Comparison):
 
     def queue_rows_behind_retries(self) -> None:
         """A retry must not have the last word over a later row about the same subject."""
-        is_retry = self._account.my_outbox & (outbox.c.state == State.DUE) & outbox.c.since.is_not(None)
+        is_retry = self._due & outbox.c.since.is_not(None)
         retried = self._account.my_rows & rows.c.key.in_(sa.select(outbox.c.key).where(is_retry))
         self._resend_from(retried, rows.c.seq > subjects.c.seq)
 

@@ -21,6 +21,7 @@ _ENTRY = [
     for name in Entry.__struct_fields__
 ]
 _CRASHED = "The run ended while its request was in flight."
+_SUSPENDED = "The row was rejected earlier, and cannot be retried under the present settings."
 
 
 class Standing(NamedTuple):
@@ -56,10 +57,10 @@ class Outbox:
         self._rejected = self._mine & (outbox.c.state == State.REJECTED)
         self._unreported = self._mine & ~outbox.c.reported
 
-    def sources_to_retry(self, rejected_after: int) -> Iterator[list[tuple[int, str]]]:
+    def sources_to_retry(self, rejected_after: int, *, also_due: bool) -> Iterator[list[tuple[int, str]]]:
         """Pages of (seq, source) for the rejected rows, which go through the sync again as input."""
-        # Due ones, too: an outage may have cut their last retry short.
-        stored = self._account.my_unsent & outbox.c.source.is_not(None) & (outbox.c.since > rejected_after)
+        unsent = self._account.my_unsent if also_due else self._rejected
+        stored = unsent & outbox.c.source.is_not(None) & (outbox.c.since > rejected_after)
         query = sa.select(outbox.c.seq, sa.func.max(outbox.c.source)).where(stored, ~keyless(outbox.c.key))
         self._ledger.fill(retries, query.group_by(outbox.c.seq))
         return self._ledger.pages(sa.select(retries), tuple[int, str])
@@ -68,6 +69,11 @@ class Outbox:
         """Take up what earlier runs left."""
         self._mark(outbox.c.state == State.SENDING, State.IN_DOUBT, reason=_CRASHED, since=now)
         self._mark(self._rejected & outbox.c.source.is_(None) & (outbox.c.action != Action.NONE), State.DUE)
+
+    def suspend_retries(self) -> None:
+        """Those that an outage cut short stand rejected again."""
+        retry = outbox.update().where(self._due, outbox.c.source.is_not(None))
+        self._ledger.run(retry.values(state=State.REJECTED, reason=_SUSPENDED, reported=True))
 
     def prune(self, now: int, retry_seconds: int | None) -> None:
         old = (outbox.c.state == State.IN_DOUBT) & (outbox.c.since < now - KEEP_IN_DOUBT_SECONDS)
@@ -108,6 +114,9 @@ class Outbox:
 
     def delivered(self, ids: list[int]) -> None:
         self._ledger.run(outbox.delete().where(self._ledger.among(outbox.c.id, ids)))
+
+    def all_delivered(self, actions: Sequence[Action]) -> None:
+        self._ledger.run(outbox.delete().where(self._due, outbox.c.action.in_(actions)))
 
     def set_state(self, ids: list[int], state: State, reason: str | None = None) -> None:
         chosen = self._ledger.among(outbox.c.id, ids)

@@ -11,6 +11,7 @@ EVENTS = {"type": "custom_events", "key": ["named_user_id"], "values": {"event_n
 NEWS = {"type": "subscription_lists", "mode": "upsert", "values": {"lists": "newsletter", "scopes": "email"}}
 SCORES = {"type": "attribute_list", "attributes": ["points"]}
 NOTHING_NEW = lines(state())
+ANY_REJECTS = {"max_rejected_percent": 100}
 
 
 def recipients(sandbox):
@@ -61,7 +62,8 @@ def test_what_was_held_in_doubt_stays_held_when_the_setting_changes(on_both, san
 
 def test_a_tripped_cap_does_not_bring_the_old_text_back(on_both, sandbox):
     outage(on_both, {**PUSH, "body": "wrong"}, [{"id": 1}])
-    on_both.fail({**PUSH, "body": "right"}, [{"id": number} for number in range(12)])
+    tripped = on_both.fail({**PUSH, "body": "right"}, [{"id": number} for number in range(2, 14)])
+    assert tripped.counts == {"unsent": 12}
     on_both.run({**PUSH, "body": "right"}, [{"id": 2}])
     assert alerts(sandbox) == ["right"]
 
@@ -157,3 +159,72 @@ def test_a_retry_in_a_list_never_overwrites_a_later_row_about_its_user(on_both):
     rows = [*users(1, id=1, points=1, birthdate="1/2/90"), *users(1, id=2, points=2, birthdate=None)]
     assert on_both.run(sync, rows, max_rejected_percent=100).counts == {"sent": 1, "rejected": 1}
     assert on_both.run({**sync, "attributes": ["points"]}, NOTHING_NEW).requests == []
+
+
+def test_initial_can_be_corrected_together_with_where(target):
+    rows = counted(users(3, country="NO"))
+    outage(target, SEND, rows)
+    assert target.run({**WELCOME, "where": {"country": "NO"}}, rows).counts == {"skipped": 3}
+
+
+def test_a_retry_that_new_settings_cannot_use_is_kept(on_both, sandbox):
+    sandbox.faults.add(status=400)
+    on_both.run(EVENTS, users(1, country="NO"), **ANY_REJECTS)
+    outage(on_both, EVENTS, NOTHING_NEW)
+    assert on_both.run({**EVENTS, "where": {"country": "NO"}}, NOTHING_NEW, **ANY_REJECTS).requests == []
+    assert on_both.run(EVENTS, NOTHING_NEW).counts == {"sent": 1}
+
+
+def test_a_removal_that_only_a_wrong_setting_caused_is_taken_back(on_both, sandbox):
+    sync = {"type": "named_users", "attributes": ["city"], "on_remove": "uninstall"}
+    rows = users(2, city="Oslo", active=True)
+    on_both.run(sync, rows)
+    outage(on_both, {**sync, "deleted_column": "active"}, rows)
+    assert on_both.run(sync, NOTHING_NEW).requests == []
+    assert on_both.run(sync, users(1, city=None, _sdc_deleted_at="2024-01-01")).counts == {"removed": 1}
+    assert list(sandbox.named_users) == ["u1"]
+
+
+def test_a_real_removal_outlives_a_change_of_settings(on_both, sandbox):
+    sync = {**NEWS, "mode": "mirror"}
+    on_both.run(sync, counted(users(3, country="NO")))
+    outage(on_both, sync, counted(users(2, country="NO")))
+    on_both.run({**sync, "where": {"country": "NO"}}, counted(users(2, country="NO")))
+    assert subscribers(sandbox) == {"u0", "u1"}
+
+
+def test_another_row_of_a_user_does_not_cancel_their_unsubscribing(target, sandbox):
+    target.run({**NEWS, "name": "add"}, users(1))
+    sync = {**NEWS, "mode": "remove", "where": {"kind": "unsubscribe"}}
+    sandbox.faults.add(status=400)
+    target.run(sync, users(1, kind="unsubscribe"), **ANY_REJECTS)
+    target.run(sync, users(1, kind="click"))
+    assert subscribers(sandbox) == set()
+
+
+def test_the_later_row_is_sent_again_behind_a_retry_whatever_changes(on_both, sandbox):
+    sync = {"type": "named_users", "key": ["id"], "attributes": ["city"], "where": {"country": "NO"}}
+    rows = [*users(1, id=1, city="Old", country="NO"), *users(1, id=2, city="New", country="NO")]
+    sandbox.faults.add(status=400)
+    on_both.run(sync, rows, **ANY_REJECTS)
+    sandbox.faults.add(skip=1, status=429)
+    on_both.fail(sync, NOTHING_NEW, max_retries=0)
+    on_both.run({**sync, "where": {"country": ["NO", "SE"]}}, NOTHING_NEW)
+    assert sandbox.named_users["u0"].attributes == {"city": "New"}
+
+
+def test_a_streams_retry_does_not_overtake_a_newer_unsent_record(on_both, sandbox):
+    sync = {"type": "named_users", "mode": "stream", "attributes": ["city"]}
+    sandbox.faults.add(status=400)
+    on_both.run(sync, users(1, city="Old"), **ANY_REJECTS)
+    outage(on_both, sync, users(1, city="New"))
+    on_both.run(sync, NOTHING_NEW)
+    assert sandbox.named_users["u0"].attributes == {"city": "New"}
+
+
+def test_a_dry_run_does_not_count_an_unsent_removal_that_a_guard_withholds(target):
+    sync = {**NEWS, "mode": "mirror"}
+    target.run(sync, counted(users(4)))
+    outage(target, sync, counted(users(3)))
+    for dry_run in (True, False):
+        assert target.fail(sync, users(2), dry_run=dry_run).counts == {"unchanged": 2, "unsent": 1}
