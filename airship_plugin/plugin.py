@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from typing import Any
 
 import click
+from singer_sdk.exceptions import ConfigValidationError
 from singer_sdk.plugin_base import PluginBase, _ConfigInput
 
 from airship_client.errors import AirshipError
@@ -52,6 +53,8 @@ class AirshipPlugin(PluginBase):
             super().setup_mapper()
         except Failure:
             raise
+        except ConfigValidationError as error:
+            raise SettingsError(f"{error}: {'; '.join(error.errors)}.") from None
         except Exception as error:  # An alias is the user's own code, and can raise anything.
             raise SettingsError(f"`stream_maps` is not valid: {error}") from None
 

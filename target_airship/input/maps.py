@@ -33,7 +33,8 @@ class Maps:
     def of(cls, mapper: PluginMapper) -> "Maps | None":
         """None if it would leave every record as it is."""
         drops_others = mapper.default_mapper_type is RemoveRecordTransform
-        return cls(mapper) if mapper.stream_maps_dict or mapper.flattening_options or drops_others else None
+        flattens = mapper.flattening_options and mapper.flattening_options.enabled
+        return cls(mapper) if mapper.stream_maps_dict or flattens or drops_others else None
 
     def layouts(self, source: str, schema: Record, key_properties: list[str]) -> dict[str, Layout]:
         """Takes in a SCHEMA. Returns the streams that its records will feed."""

@@ -4,6 +4,7 @@ from decimal import Decimal
 
 import pytest
 
+from target_airship.input.maps import Maps
 from tests.target.harness import TEMPLATE, counted, lines, singer, users
 
 SYNC = {"type": "named_users", "attributes": "all"}
@@ -167,3 +168,13 @@ def test_else_null_leaves_out_what_is_not_mapped(target, sandbox, null):
 )
 def test_a_malformed_map_is_one_message(target, maps, message):
     assert message in target.fail(SYNC, users(1, city="Oslo"), stream_maps=maps).error
+
+
+def test_flattening_without_a_depth_is_one_message(target):
+    assert "flattening_max_depth is required" in target.fail(SYNC, users(1), flattening_enabled=True).error
+
+
+@pytest.mark.parametrize("settings", [{}, {"stream_maps": {}}, {"flattening_enabled": False}])
+def test_without_maps_no_record_goes_through_the_sdk(target, monkeypatch, settings):
+    monkeypatch.delattr(Maps, "apply")
+    assert target.run(SYNC, users(1, city="Oslo"), **settings).counts == {"sent": 1}
