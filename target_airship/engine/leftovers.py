@@ -6,7 +6,7 @@ rows that do not come again.
 
 import msgspec
 
-from target_airship.ledger.account import Account
+from target_airship.ledger.account import Account, Memory
 from target_airship.rows.identifiers import digest
 from target_airship.rows.values import to_json
 from target_airship.syncs.base import Sync
@@ -51,3 +51,7 @@ def purpose(sync: Sync) -> str:
         if (given := sync.settings.get(name)) and given != sync.options.get(name, {}).get("default")
     }
     return digest(to_json(msgspec.to_builtins([deciding, sync.mapped], order="sorted")))
+
+
+def are_outdated(sync: Sync, memory: Memory) -> bool:
+    return purpose(sync) != memory.purpose

@@ -66,7 +66,7 @@ class Planner:
     def _replace_waiting(self, *, first_of_run: bool) -> Counter[str]:
         """Returns, by reason, how many unsent rows did not come again and are no longer wanted."""
         sync, diff = self._sync, self._diff
-        is_outdated = first_of_run and leftovers.purpose(sync) != self._memory.purpose
+        is_outdated = first_of_run and leftovers.are_outdated(sync, self._memory)
         if is_outdated and sync.mode != "remove":
             diff.take_back_removals()
         diff.replace_waiting()

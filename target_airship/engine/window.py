@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from airship_plugin.errors import Failure
 from target_airship.engine import guards
-from target_airship.engine.leftovers import Waiting, purpose
+from target_airship.engine.leftovers import Waiting, are_outdated
 from target_airship.engine.shortcut import Shortcut
 from target_airship.engine.spool import Source, Spool
 from target_airship.engine.translator import Translator
@@ -68,7 +68,7 @@ class Window:
     def add_retries(self, outbox: Outbox, memory: Memory) -> None:
         """Rejected rows go in first, under their old numbers, so that any newer record replaces them."""
         stream, limit, unfit = Stream("", replace(memory.layout, columns=())), self._sync.retry_seconds, 0
-        is_outdated = purpose(self._sync) != memory.purpose  # Then so is a retry that an outage cut short.
+        is_outdated = are_outdated(self._sync, memory)  # That includes a retry that an outage cut short.
         for page in outbox.sources_to_retry(int(time.time()) - limit if limit else 0, also_due=is_outdated):
             sources = {seq: Source.of(stored) for seq, stored in page}
             unfit += len(page) - self._retry(sources, stream, memory.key)

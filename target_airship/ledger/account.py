@@ -52,6 +52,8 @@ class Account:
         self.id = int.from_bytes(blake2b(to_json([app_key, name]).encode(), digest_size=6).digest()) >> 1
         self.my_rows = rows.c.sync_id == self.id
         self.my_outbox = outbox.c.sync_id == self.id
+        self.my_due = self.my_outbox & (outbox.c.state == State.DUE)
+        self.my_rejected = self.my_outbox & (outbox.c.state == State.REJECTED)
         self.my_unsent = self.my_outbox & outbox.c.state.in_([State.DUE, State.REJECTED])
 
     def lock(self) -> None:

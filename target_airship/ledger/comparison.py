@@ -25,8 +25,8 @@ class Comparison:
         self._same_line = (rows.c.key == new.key) & (rows.c.subject == subject) & (rows.c.item == new.item)
         self._from_a_row = sa.true() if sync.mode == "remove" else outbox.c.action != Action.REMOVE
         self._unsent = account.my_unsent
-        self._due = account.my_outbox & (outbox.c.state == State.DUE)
-        self._rejected = account.my_outbox & (outbox.c.state == State.REJECTED)
+        self._due = account.my_due
+        self._rejected = account.my_rejected
 
     def _set_aside(self, waiting: sa.ColumnElement[bool]) -> int:
         """Take entries out of the outbox, and keep in `replaced` what their successors inherit."""

@@ -46,8 +46,7 @@ class Diff(Comparison):
         if self._sync.mode == "stream" and not self._once:  # Each record counts, unless it was refused.
             waiting &= (outbox.c.state == State.REJECTED) | outbox.c.source.is_not(None)
         if self._set_aside(waiting):
-            theirs = rows.c.key.in_(sa.select(replaced.c.key))
-            self._ledger.run(rows.update().where(self._account.my_rows, theirs).values(settled=False))
+            self._unsettle(sa.select(replaced.c.key))
         if self._sync.mode != "remove":  # There, every removal comes from a row.
             self._cancel_removals()
 
@@ -55,8 +54,7 @@ class Diff(Comparison):
         """Drop what rows asked for and is still unsent, until they arrive again. Returns how many rows."""
         due = self._due & self._from_a_row & (outbox.c.seq >= from_seq)
         if count := self._ledger.scalar(sa.select(sa.func.count(outbox.c.seq.distinct())).where(due)):
-            theirs = rows.c.key.in_(sa.select(outbox.c.key).where(due))
-            self._ledger.run(rows.update().where(self._account.my_rows, theirs).values(settled=False))
+            self._unsettle(sa.select(outbox.c.key).where(due))
             self._ledger.run(outbox.delete().where(due))
         return int(count)
 
@@ -68,6 +66,10 @@ class Diff(Comparison):
         insert = self._ledger.upsert(rows).from_select([*line, "first_seq", "settled"], query)
         self._ledger.run(insert.on_conflict_do_nothing())
         self._ledger.run(outbox.delete().where(untried))
+
+    def _unsettle(self, keys: sa.SelectBase) -> None:
+        theirs = self._account.my_rows & rows.c.key.in_(keys)
+        self._ledger.run(rows.update().where(theirs).values(settled=False))
 
     def _cancel_removals(self) -> None:
         """What a row holds again must not be taken away by an older request."""

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import sqlalchemy as sa
 
 from target_airship.ledger.account import Account, accounts
-from target_airship.ledger.tables import State, outbox, rows
+from target_airship.ledger.tables import outbox, rows
 from target_airship.syncs.base import Action
 
 
@@ -25,7 +25,7 @@ class Erasure:
 
         Returns how many of their lines are about them.
         """
-        is_due = self._account.my_outbox & (outbox.c.state == State.DUE) & (outbox.c.action == Action.REMOVE)
+        is_due = self._account.my_due & (outbox.c.action == Action.REMOVE)
         users = sa.select(outbox.c.subject).where(is_due)
         theirs = rows.c.sync_id.in_(self._describing) & (rows.c.subject.in_(users) | rows.c.owner.in_(users))
         return self._ledger.run(rows.update().where(theirs).values(settled=False))

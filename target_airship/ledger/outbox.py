@@ -53,8 +53,8 @@ class Outbox:
         self._account = account
         self._ledger = account.ledger
         self._mine = account.my_outbox
-        self._due = self._mine & (outbox.c.state == State.DUE)
-        self._rejected = self._mine & (outbox.c.state == State.REJECTED)
+        self._due = account.my_due
+        self._rejected = account.my_rejected
         self._unreported = self._mine & ~outbox.c.reported
 
     def sources_to_retry(self, rejected_after: int, *, also_due: bool) -> Iterator[list[tuple[int, str]]]:
