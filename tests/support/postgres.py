@@ -25,6 +25,7 @@ SERVER_SETTINGS = {
     "fsync": "off",
     "synchronous_commit": "off",
     "full_page_writes": "off",
+    "wal_level": "logical",  # For the taps that read a replication slot.
 }
 
 
