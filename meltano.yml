@@ -30,6 +30,7 @@ plugins:
     - {name: max_events_per_run, kind: integer}
     - {name: max_poll_seconds, kind: string}
     - {name: follow, kind: boolean}
+    - {name: omit_nulls, kind: boolean}
     - {name: batch_config, kind: object}
     - {name: stream_maps, kind: object}
     - {name: stream_map_config, kind: object}

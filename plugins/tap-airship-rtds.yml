@@ -48,7 +48,7 @@ settings:
   description: Where to begin when there is no saved offset.
 - name: event_types
   kind: array
-  description: The event types to read, or `all` for every type. By default, the 14 messaging types.
+  description: The event types to read, or `all` for every type. By default, the 24 types about messages and consent.
 - name: filters
   kind: array
   description: Airship's own filter objects. An event is read if it passes any of them. `event_types` applies to
@@ -72,6 +72,10 @@ settings:
   kind: boolean
   value: false
   description: Keep reading until signalled.
+- name: omit_nulls
+  kind: boolean
+  value: false
+  description: Leave null columns out of records, which makes loading faster.
 - name: batch_config
   kind: object
   description: Write JSON Lines files and BATCH messages in place of RECORD messages.

@@ -26,6 +26,15 @@ class Push(Struct, gc=False):
     time: Time | None = None
 
 
+class ListChanges(Struct, gc=False):
+    enrolled: list[str] | None = None
+    canceled: list[str] | None = None
+
+
+class Unread(Struct, gc=False):
+    """Any object. One type of event has it where another has a column's value."""
+
+
 class Body(Push, gc=False):
     triggering_push: Push | None = None
     last_delivered: Push | None = None
@@ -52,6 +61,14 @@ class Body(Push, gc=False):
     trimmed: bool | None = None
     event_type: str | None = None
     identifiers: dict[str, Any] | None = None
+    status: str | None = None
+    reason: str | None = None
+    decay: bool | None = None
+    enrolled: list[str] | None = None
+    canceled: list[str] | None = None
+    current: list[str] | Unread | None = None
+    scope: str | None = None
+    subscription_lists: ListChanges | None = None
 
 
 class Attributes(Struct, gc=False):
@@ -62,12 +79,14 @@ class Attributes(Struct, gc=False):
     locale_language_code: str | None = None
     locale_country_code: str | None = None
     iana_timezone: str | None = None
+    push_opt_in: str | bool | None = None
 
 
 class Device(Struct, gc=False):
     channel: str | None = None
     device_type: str | None = None
     named_user_id: str | None = None
+    named_user: str | None = None
     delivery_address: str | None = None
     attributes: Attributes | None = None
 
@@ -75,6 +94,11 @@ class Device(Struct, gc=False):
 class User(Struct, gc=False):
     named_user_id: str | None = None
     contact_id: str | None = None
+
+
+class Experiment(Struct, gc=False):
+    experiment_id: str | None = None
+    variant_id: int | str | None = None
 
 
 class Event(Struct, gc=False):
@@ -86,6 +110,8 @@ class Event(Struct, gc=False):
     device: Device | None = None
     user: User | None = None
     body: Body | None = None
+    experiment_id: str | None = None
+    experiments: Experiment | None = None
 
 
 _S = TypeVar("_S", bound=Struct)

@@ -7,18 +7,34 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 from msgspec import Raw
 
-from tap_airship_rtds.events import Attributes, Body, Campaigns, Device, Event, Push, User
+from tap_airship_rtds.events import (
+    Attributes,
+    Body,
+    Campaigns,
+    Device,
+    Event,
+    Experiment,
+    ListChanges,
+    Push,
+    User,
+)
+from tap_airship_rtds.message_text import MessageText, message_text
 
 SCHEMA: dict[str, Any] = msgspec.json.decode((files("tap_airship_rtds.schemas") / "events.json").read_bytes())
 
 if TYPE_CHECKING:
     Row = Any
+    SparseRow = Any
 else:
-    Row = msgspec.defstruct("Row", list(SCHEMA["properties"]), gc=False)
+    Row = msgspec.defstruct("Row", [(name, Any, None) for name in SCHEMA["properties"]], gc=False)
+    SparseRow = msgspec.defstruct("SparseRow", [], bases=(Row,), omit_defaults=True)
+    """Is written without its null columns."""
 
 _NUMBERS = (int, Raw)
 _NO_USER, _NO_DEVICE, _NO_ATTRIBUTES = User(), Device(), Attributes()
 _NO_BODY, _NO_PUSH, _NO_CAMPAIGNS = Body(), Push(), Campaigns()
+_NO_EXPERIMENT, _NO_LISTS, _NO_MESSAGE = Experiment(), ListChanges(), MessageText()
+_FLAGS: dict[str | bool | None, bool] = {"true": True, "false": False, True: True, False: False}
 
 
 def flatten(event: Event, line: bytes) -> Row:
@@ -28,6 +44,13 @@ def flatten(event: Event, line: bytes) -> Row:
     trigger, last = body.triggering_push or _NO_PUSH, body.last_delivered or _NO_PUSH
     # All from one push, so that a message's ID is never mixed with the variant of the push that led to it.
     push = body if body.push_id or body.group_id or trigger is _NO_PUSH else trigger
+    experiment = event.experiments or _NO_EXPERIMENT
+    variant = experiment.variant_id if push.variant_id is None else push.variant_id
+    lists = body.subscription_lists or _NO_LISTS
+    name, title, text = (
+        message_text(body.payload) if body.payload and event.type == "PUSH_BODY" else _NO_MESSAGE
+    )
+    url = body.properties.get("original_url") if body.properties else None
     return Row(
         # Envelope
         f"{event.id}",
@@ -36,7 +59,7 @@ def flatten(event: Event, line: bytes) -> Row:
         event.occurred and _in_utc(event.occurred),
         event.processed and _in_utc(event.processed),
         # Identity
-        user.named_user_id or device.named_user_id,
+        user.named_user_id or device.named_user_id or device.named_user,
         user.contact_id,
         device.channel,
         device.device_type,
@@ -48,11 +71,12 @@ def flatten(event: Event, line: bytes) -> Row:
         attributes.locale_language_code,
         attributes.locale_country_code,
         attributes.iana_timezone,
+        _FLAGS.get(attributes.push_opt_in),
         # Attribution
         push.push_id,
         push.group_id,
-        None if push.variant_id is None else f"{push.variant_id}",
-        push.experiment_id,
+        None if variant is None else f"{variant}",
+        push.experiment_id or event.experiment_id or experiment.experiment_id,
         (push.campaigns or _NO_CAMPAIGNS).categories,
         push.group_id is not None,
         # body_triggering_push_*
@@ -91,6 +115,18 @@ def flatten(event: Event, line: bytes) -> Row:
         body.trimmed,
         body.event_type,
         body.identifiers,
+        body.status,
+        body.reason,
+        body.decay,
+        body.scope,
+        # Found deeper in the body
+        lists.enrolled if body.enrolled is None else body.enrolled,
+        lists.canceled if body.canceled is None else body.canceled,
+        body.current if type(body.current) is list else None,
+        url if type(url) is str else None,
+        name,
+        title,
+        text,
         Raw(line),
     )
 

@@ -23,6 +23,16 @@ DEFAULT_EVENT_TYPES = (
     "WEB_CLICK",
     "WEB_SESSION",
     "CUSTOM",
+    "SEND_REJECTED",
+    "SEND_ABORTED",
+    "SHORT_LINK_CLICK",
+    "RICH_CONTROL",
+    "IN_APP_MESSAGE_CONTROL",
+    "FIRST_OPEN",
+    "FIRST_OPT_IN",
+    "UNINSTALL",
+    "SUBSCRIPTION",
+    "SUBSCRIPTION_LIST",
 )
 _DEFAULT_MAX_EVENTS = 1_000_000
 _DEFAULT_MAX_SECONDS = 300
@@ -87,7 +97,8 @@ SETTINGS = closed(
         ),
         "event_types": setting(
             "array",
-            "The event types to read, or `all` for every type. By default, the 14 messaging types.",
+            "The event types to read, or `all` for every type. "
+            f"By default, the {len(DEFAULT_EVENT_TYPES)} types about messages and consent.",
             items=_NAME,
             minItems=1,
         ),
@@ -118,6 +129,9 @@ SETTINGS = closed(
             minimum=0,
         ),
         "follow": setting("boolean", "Keep reading until signalled.", default=False),
+        "omit_nulls": setting(
+            "boolean", "Leave null columns out of records, which makes loading faster.", default=False
+        ),
         "batch_config": _BATCH_CONFIG,
     },
     "app_key",

@@ -1,29 +1,32 @@
-"""Rows → the records that the user asked for, by selection and stream maps."""
+"""Rows → the records that the user asked for, by selection, stream maps and `omit_nulls`."""
 
 from collections.abc import Sequence
 from decimal import Decimal
+from itertools import starmap
 from typing import Any
 
 import msgspec
+from msgspec.structs import astuple
 from singer_sdk.mapper import SameRecordTransform, StreamMap
 
 from airship_plugin.errors import Failure
 from airship_plugin.stream_maps import writing
-from tap_airship_rtds.rows import SCHEMA, Row
+from tap_airship_rtds.rows import SCHEMA, Row, SparseRow
 from tap_airship_rtds.stdout import encode_lines
 
 _decode_lines = msgspec.json.Decoder(float_hook=Decimal).decode_lines
 
 
 class Shaper:
-    def __init__(self, columns: set[str], stream_maps: Sequence[StreamMap]) -> None:
+    def __init__(self, columns: set[str], stream_maps: Sequence[StreamMap], omit_nulls: bool) -> None:
         self._deselected = SCHEMA["properties"].keys() - columns
         self._maps = writing(stream_maps)
+        self._omit_nulls = omit_nulls
 
     def shape(self, rows: list[Row]) -> list[tuple[str, list[Any]]]:
         """Each output stream's name and records."""
         selected = self._selected(rows)
-        return [(each.stream_alias, _mapped(each, selected)) for each in self._maps]
+        return [(each.stream_alias, self._mapped(each, selected)) for each in self._maps]
 
     def _selected(self, rows: list[Row]) -> list[Row]:
         if not self._deselected:
@@ -34,13 +37,17 @@ class Shaper:
                 setattr(row, column, msgspec.UNSET)  # Which the encoder leaves out.
         return copies
 
+    def _mapped(self, stream_map: StreamMap, rows: list[Row]) -> list[Any]:
+        if isinstance(stream_map, SameRecordTransform) and not stream_map.flattening_enabled:
+            return list(starmap(SparseRow, map(astuple, rows))) if self._omit_nulls else rows
+        # Going through JSON gives a map plain values. It sees null columns too, or naming one would fail.
+        records = (_transformed(stream_map, record) for record in _decode_lines(encode_lines(rows)))
+        kept = [record for record in records if record is not None]
+        return list(map(_without_nulls, kept)) if self._omit_nulls else kept
 
-def _mapped(stream_map: StreamMap, rows: list[Row]) -> list[Any]:
-    if isinstance(stream_map, SameRecordTransform) and not stream_map.flattening_enabled:
-        return rows
-    # Going through JSON gives a map exactly the record that a target would have got.
-    records = (_transformed(stream_map, record) for record in _decode_lines(encode_lines(rows)))
-    return [record for record in records if record is not None]
+
+def _without_nulls(record: dict[str, Any]) -> dict[str, Any]:
+    return {column: value for column, value in record.items() if value is not None}
 
 
 def _transformed(stream_map: StreamMap, record: dict[str, Any]) -> dict[str, Any] | None:

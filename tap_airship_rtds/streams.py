@@ -54,6 +54,7 @@ class AirshipStream(Stream):
         with ExitStack() as stack:
             stack.enter_context(self.get_sync_timer())
             counter = stack.enter_context(self.get_record_counter())
+            shaper = Shaper(self._columns(), self.stream_maps, self.config["omit_nulls"])
             yield Reader(
                 name=self.name,
                 client=stack.enter_context(closing(self._client())),
@@ -61,7 +62,7 @@ class AirshipStream(Stream):
                 position=self._position(),
                 start_position=self.config["start_position"],
                 limits=limits,
-                output=Output(Shaper(self._columns(), self.stream_maps), self._writer(stack), counter),
+                output=Output(shaper, self._writer(stack), counter),
                 logger=self.logger,
             )
 

@@ -3,6 +3,7 @@
 It is spared the tap's other work: no reconnecting, repairing or dropping of repeats.
 """
 
+import base64
 import json
 from decimal import Decimal
 from importlib.resources import files
@@ -21,7 +22,8 @@ DEVICE_ATTRIBUTES = (
 )
 _COLUMNS = list(SCHEMA["properties"])
 BODY_COLUMNS = {
-    column: column.removeprefix("body_") for column in _COLUMNS[_COLUMNS.index("body_session_id") : -1]
+    column: column.removeprefix("body_")
+    for column in _COLUMNS[_COLUMNS.index("body_session_id") : _COLUMNS.index("body_enrolled")]
 }
 
 
@@ -32,7 +34,7 @@ def flatten(event):
     push = body if "push_id" in body or "group_id" in body else trigger or body
     return {
         **{name: event.get(name) for name in ("id", "type", "offset", "occurred", "processed")},
-        "named_user_id": user.get("named_user_id") or device.get("named_user_id"),
+        "named_user_id": user.get("named_user_id") or device.get("named_user_id") or device.get("named_user"),
         "contact_id": user.get("contact_id"),
         "device_channel": device.get("channel"),
         "device_type": device.get("device_type"),
@@ -40,8 +42,10 @@ def flatten(event):
         "device_os": attributes.get("device_os"),
         "device_model": attributes.get("device_model"),
         **{f"device_{name}": attributes.get(name) for name in DEVICE_ATTRIBUTES},
+        "device_push_opt_in": {"true": True, "false": False}.get(attributes.get("push_opt_in")),
         "body_push_id": push.get("push_id"),
-        "body_experiment_id": push.get("experiment_id"),
+        "body_experiment_id": push.get("experiment_id")
+        or event.get("experiments", event).get("experiment_id"),
         **labels("body", push),
         "from_automation": "group_id" in push,
         "body_triggering_push_id": trigger.get("push_id"),
@@ -51,7 +55,24 @@ def flatten(event):
         "body_last_delivered_time": last.get("time"),
         **labels("body_last_delivered", last),
         **{column: body.get(field) for column, field in BODY_COLUMNS.items()},
+        **{
+            f"body_{name}": body.get("subscription_lists", body).get(name)
+            for name in ("enrolled", "canceled")
+        },
+        "body_current": body.get("current") if event["type"] == "SUBSCRIPTION_LIST" else None,
+        "body_original_url": body.get("properties", {}).get("original_url"),
+        **message(json.loads(base64.b64decode(body["payload"])) if "payload" in body else {}),
         "raw": event,
+    }
+
+
+def message(push):
+    """Looks only where the simplest pushes have them."""
+    notification = push.get("notification", {})
+    return {
+        "body_message_name": push.get("name") or push.get("options", {}).get("message_name"),
+        "body_title": notification.get("ios", {}).get("title"),
+        "body_text": notification.get("alert"),
     }
 
 

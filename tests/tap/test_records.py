@@ -54,6 +54,15 @@ def test_email_and_sms_deliveries_are_among_the_default_types(tap, sandbox):
     assert (record["body_name"], record["device_type"]) == ("delivery", "EMAIL")
 
 
+def test_what_rates_and_consent_depend_on_is_among_the_default_types(tap, sandbox):
+    kinds = [
+        *("SEND_REJECTED", "SEND_ABORTED", "SHORT_LINK_CLICK", "RICH_CONTROL", "IN_APP_MESSAGE_CONTROL"),
+        *("FIRST_OPEN", "FIRST_OPT_IN", "UNINSTALL", "SUBSCRIPTION", "SUBSCRIPTION_LIST"),
+    ]
+    sandbox.events.extend({"type": kind} for kind in [*kinds, "LOCATION"])
+    assert [record["type"] for record in tap.run().records] == kinds
+
+
 def test_a_line_that_is_not_an_event_is_logged_counted_and_passed(tap, sandbox):
     first = sandbox.events.add()
     for line in ("ann@example.com", "[1]", '{"offset":"$OFFSET"}', "x" * 5_000_000):

@@ -18,7 +18,7 @@ def test_the_first_request_gives_start_and_the_next_only_the_offset(tap, sandbox
         {"start": "EARLIEST"} | common,
         {"resume_offset": sandbox.events.last_offset} | common,
     ]
-    assert len(set(DEFAULTS)) == 14
+    assert len(set(DEFAULTS)) == 24
 
 
 @pytest.mark.parametrize(

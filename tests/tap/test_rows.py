@@ -58,11 +58,15 @@ def push(label: str, day: int) -> dict:
 BODY_TEXTS = (
     *("session_id", "name", "source", "transaction", "customer_id", "interaction_id", "interaction_type"),
     *("type", "app_defined_id", "button_id", "button_description", "button_group", "resource", "payload"),
-    "event_type",
+    *("event_type", "status", "reason", "scope"),
 )
 DETAILS = {name: f"the {name}" for name in BODY_TEXTS} | {
     "value": 7,
-    "properties": {"sku": "a"},
+    "properties": {"original_url": "the url"},
+    "decay": True,
+    "enrolled": ["joined"],
+    "canceled": ["left"],
+    "current": ["held"],
     "identifiers": {"address": "b"},
     "alerting": True,
     "trimmed": False,
@@ -70,7 +74,7 @@ DETAILS = {name: f"the {name}" for name in BODY_TEXTS} | {
     "time_sent": "2026-01-06T00:00:00Z",
     "time_expired": "2026-01-07T00:00:00Z",
 }
-ATTRIBUTES = {name: f"the {name}" for name in events.Attributes.__struct_fields__}
+ATTRIBUTES = {name: f"the {name}" for name in events.Attributes.__struct_fields__ if name != "push_opt_in"}
 ENVELOPE = {
     "id": "the id",
     "type": "OPEN",
@@ -85,7 +89,7 @@ FULL_EVENT = ENVELOPE | {
         "channel": "the channel",
         "device_type": "IOS",
         "delivery_address": "the address",
-        "attributes": ATTRIBUTES,
+        "attributes": ATTRIBUTES | {"push_opt_in": "true"},
     },
     "body": push("own", 1)
     | DETAILS
@@ -102,6 +106,7 @@ def test_every_column_holds_its_own_field():
         "device_type": "IOS",
         "device_delivery_address": "the address",
         **{f"device_{name.removeprefix('device_')}": value for name, value in ATTRIBUTES.items()},
+        "device_push_opt_in": True,
         "body_push_id": "own push_id",
         "body_group_id": "own group_id",
         "body_variant_id": "1",
@@ -119,6 +124,8 @@ def test_every_column_holds_its_own_field():
         "body_last_delivered_campaign_categories": ["last"],
         "body_last_delivered_time": "2026-01-03T00:00:00Z",
         **{f"body_{name}": value for name, value in DETAILS.items()},
+        "body_original_url": "the url",
+        **dict.fromkeys(["body_message_name", "body_title", "body_text"]),
         "raw": FULL_EVENT,
     }
 
@@ -151,8 +158,48 @@ def test_a_variant_is_text_whichever_way_it_came(given, text):
     assert record({"body": {"variant_id": given}})["body_variant_id"] == text
 
 
-def test_the_named_user_falls_back_to_the_device():
-    assert record({"user": {"contact_id": "c"}, "device": {"named_user_id": "bo"}})["named_user_id"] == "bo"
+@pytest.mark.parametrize("key", ["named_user_id", "named_user"])
+def test_the_named_user_falls_back_to_the_device(key):
+    assert record({"user": {"contact_id": "c"}, "device": {key: "bo"}})["named_user_id"] == "bo"
+
+
+@pytest.mark.parametrize(
+    ("beside", "body", "expected"),
+    [
+        ({"type": "CONTROL", "experiment_id": "e"}, {}, ("e", None)),
+        ({"type": "SEND", "experiments": {"experiment_id": "e", "variant_id": "v"}}, {}, ("e", "v")),
+        (
+            {"type": "SEND", "experiments": {"experiment_id": "e", "variant_id": "v"}},
+            {"variant_id": 0},
+            ("e", "0"),
+        ),
+    ],
+)
+def test_an_experiment_is_also_found_beside_the_body(beside, body, expected):
+    row = record(beside | {"body": {"push_id": "p"} | body})
+    assert (row["body_experiment_id"], row["body_variant_id"]) == expected
+
+
+@pytest.mark.parametrize(("given", "flag"), [("true", True), ("false", False), (False, False), ("", None)])
+def test_push_opt_in_is_a_boolean_although_airship_sends_text(given, flag):
+    assert record({"device": {"attributes": {"push_opt_in": given}}})["device_push_opt_in"] is flag
+
+
+def test_lists_changed_through_an_email_share_the_columns_of_other_list_changes():
+    row = record(
+        {"type": "SUBSCRIPTION", "body": {"subscription_lists": {"enrolled": ["a"], "canceled": ["b"]}}}
+    )
+    assert (row["body_enrolled"], row["body_canceled"]) == (["a"], ["b"])
+
+
+def test_a_tag_changes_current_tags_are_not_taken_for_lists():
+    assert record({"type": "TAG_CHANGE", "body": {"current": {"group": ["tag"]}}})["body_current"] is None
+
+
+def test_a_push_body_is_readable():
+    payload = "eyJuYW1lIjoibiIsIm1lc3NhZ2UiOnsidGl0bGUiOiJ0IiwiYm9keSI6ImIifX0="
+    row = record({"type": "PUSH_BODY", "body": {"payload": payload}})
+    assert (row["body_message_name"], row["body_title"], row["body_text"]) == ("n", "t", "b")
 
 
 def test_device_and_body_may_be_absent():
@@ -182,7 +229,7 @@ def test_a_number_too_large_for_any_database_becomes_text(number):
 @pytest.mark.parametrize(
     ("field", "wrong"),
     [
-        *(("name", 5), ("value", "12"), ("value", True), ("properties", []), ("alerting", "true")),
+        *(("name", 5), ("value", "12"), ("value", True), ("identifiers", []), ("alerting", "true")),
         *(("duration", 2**63), ("time_sent", "2026-02-30T00:00:00Z"), ("time_sent", "2026-01-01T00:00:00")),
     ],
 )

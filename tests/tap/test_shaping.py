@@ -39,6 +39,20 @@ def test_deselected_columns_are_left_out(tap, sandbox):
     assert result.state["bookmarks"]["events"]["last_event_at"] == whole.records[-1]["processed"]
 
 
+@pytest.mark.parametrize("without", [(), {"raw", "body_name"}])
+@pytest.mark.parametrize("maps", [{}, {"events": {"who": "named_user_id or None", "why": "body_reason"}}])
+def test_omit_nulls_leaves_out_null_columns_and_nothing_else(tap, sandbox, without, maps):
+    sandbox.events.generate(50)
+    sandbox.events.add(body={"value": 0, "alerting": False, "source": "", "properties": {"kept": None}})
+    whole, sparse = (
+        tap.run(catalog=tap.catalog(without=without), stream_maps=maps, omit_nulls=omit)
+        for omit in (False, True)
+    )
+    filled = [{name: value for name, value in row.items() if value is not None} for row in whole.records]
+    assert sparse.records == filled != whole.records
+    assert columns(sparse) == columns(whole)
+
+
 def test_a_deselected_stream_is_not_requested(tap, sandbox):
     secret = {"master_secret": sandbox.credentials.master_secret}
     tap.run(catalog=tap.catalog(without={"events"}, **secret), **secret)
