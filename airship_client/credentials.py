@@ -6,10 +6,18 @@ import time
 import uuid
 from abc import ABC, abstractmethod
 from typing import ClassVar
-from urllib.parse import urlencode
+from urllib.parse import quote_plus, urlencode
 
-from airship_client import answers
-from airship_client.errors import AirshipError, Denied, NoAnswer, ServerError, Unreachable, status_error
+from airship_client import answers, forms
+from airship_client.errors import (
+    AirshipError,
+    Denied,
+    ForeignAnswer,
+    NoAnswer,
+    ServerError,
+    Unreachable,
+    error_for,
+)
 from airship_client.hosts import Hosts
 from airship_client.secrets import remember
 from airship_client.transport import Transport
@@ -69,7 +77,10 @@ class OAuth(Credentials):
         self._hosts = hosts
         self._subject = f"app:{app_key}"
         self._client_id = client_id
-        self._login = _basic(client_id, client_secret) if client_secret else None
+        # Unlike plain Basic authentication, OAuth URL-encodes both parts first (RFC 6749, 2.3.1).
+        self._login = (
+            _basic(quote_plus(client_id), quote_plus(remember(client_secret))) if client_secret else None
+        )
         # Environment variables and YAML often carry a key's line breaks as a backslash and an n.
         self._private_key = remember(private_key or "").replace("\\n", "\n")
         self._lock = threading.Lock()
@@ -94,12 +105,13 @@ class OAuth(Credentials):
         asked_at = time.time()
         try:
             answer = self._ask(transport)
+        # The request that needed the token was never made, so it is not in doubt.
+        except ForeignAnswer as error:
+            error.may_have_arrived = False
+            raise
         except (NoAnswer, ServerError) as error:
-            # The request that needed the token was never made, so it is not in doubt.
             raise Unreachable(f"Could not get an OAuth token. {error}") from None
-        if not isinstance(token := answer.get("access_token"), str):
-            raise Unreachable(f"{self._hosts.tokens}/token answered without a token.")
-        self._header = _bearer(token)
+        self._header = _bearer(str(answer["access_token"]))
         self._renew_at = asked_at + float(str(answer.get("expires_in") or 3600)) * _RENEW_AT_SHARE_OF_LIFE
         self.scopes = frozenset(str(answer["scope"]).split()) if answer.get("scope") else None
 
@@ -110,13 +122,15 @@ class OAuth(Credentials):
         proof = {"sub": self._subject} if self._login else {"assertion": self._assertion()}
         form = urlencode({"grant_type": "client_credentials", **proof}).encode()
         response = transport.send("POST", self._hosts.tokens, "/token", headers, form, observed=False)
-        if response.status_code == 200:
+        from_airship = forms.token(response)
+        if from_airship and forms.succeeded(response):
             return answers.body(response)
-        error = status_error(response)
+        error = error_for(response, from_airship)
         if error.transient:
             raise error
         secret = "client_secret" if self._login else "private_key"
-        raise Denied(response, f"Check `app_key`, `client_id` and `{secret}`. {self._hosts.region_advice}")
+        advice = f"Check `app_key`, `client_id` and `{secret}`. {self._hosts.region_advice}"
+        raise Denied(response, advice, from_airship=from_airship)
 
     def _assertion(self) -> str:
         import jwt

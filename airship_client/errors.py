@@ -3,6 +3,7 @@
 AirshipError
 ├── Unreachable         was never sent               retry anything
 ├── NoAnswer            timeout or reset             retry what is safe to repeat
+├── ForeignAnswer       not from Airship: an outage  retry anything, or after a 2xx what is safe to repeat
 ├── Stopped             the run is shutting down; nothing was sent
 └── StatusError
     ├── Throttled       402, 429                     retry anything
@@ -16,7 +17,6 @@ AirshipError
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
-from email.utils import parsedate_to_datetime
 from traceback import walk_tb
 from urllib.parse import urlsplit
 
@@ -24,7 +24,8 @@ import requests
 import urllib3.exceptions
 from urllib3.connection import HTTPConnection, HTTPSConnection
 
-from airship_client.answers import error_code, reason
+from airship_client.answers import error_code, http_time, reason
+from airship_client.forms import succeeded
 from airship_client.secrets import redact
 
 
@@ -46,17 +47,36 @@ class NoAnswer(AirshipError):
     may_have_arrived = True
 
 
+class ForeignAnswer(AirshipError):
+    """Something between us and Airship answered in its place, so the status says nothing about the request."""
+
+    transient = True
+
+    def __init__(self, response: requests.Response) -> None:
+        self.status = response.status_code
+        self.may_have_arrived = succeeded(response)
+        self.retry_after = _retry_after(response)
+        media_type = response.headers.get("Content-Type") or "no Content-Type"
+        super().__init__(
+            f"The answer to {response.request.method} {response.url} is not in Airship's form: {self.status} "
+            f"({media_type}), {reason(response).rstrip('.')}. "
+            "Check `api_url`, and any proxy or gateway on the way to Airship."
+        )
+
+
 class Stopped(AirshipError):
     pass
 
 
 class StatusError(AirshipError):
-    def __init__(self, response: requests.Response, advice: str = "") -> None:
+    def __init__(self, response: requests.Response, advice: str = "", *, from_airship: bool = True) -> None:
         self.status = response.status_code
+        self.from_airship = from_airship
+        """False if the answer is not in Airship's form, as a gateway's 413 or 502 is not."""
         self.path = urlsplit(response.url).path
         self.reason = redact(reason(response))
         self.code = error_code(response)
-        self.retry_after = _seconds_until(response.headers.get("Retry-After", ""))
+        self.retry_after = _retry_after(response)
         asked = f"{response.request.method} {response.url}"
         super().__init__(
             f"Airship answered {self.status} to {asked}: {self.reason.rstrip('.')}. {advice}".strip()
@@ -102,12 +122,22 @@ _BY_STATUS: dict[int, type[StatusError]] = {
 }
 
 
-def status_error(response: requests.Response, if_unauthorized: str = "") -> StatusError:
+# Callers take these as Airship's verdict on what they sent: they reject rows, or count them as gone.
+# A 413 is not among them. It is true of the request whoever says it, and smaller requests are the cure.
+_VERDICTS = (400, 403, 404, 409, 422)
+
+
+def error_for(response: requests.Response, from_airship: bool, if_unauthorized: str = "") -> AirshipError:
+    """For any response but a success of Airship's."""
     status = response.status_code
+    if not from_airship and (succeeded(response) or status in _VERDICTS):
+        return ForeignAnswer(response)
     if 300 <= status < 400:
-        return StatusError(response, "Redirects are not followed; check `api_url` and `region`.")
+        advice = "Redirects are not followed; check `api_url` and `region`."
+    else:
+        advice = if_unauthorized if status == 401 else ""
     kind = ServerError if status >= 500 else _BY_STATUS.get(status, StatusError)
-    return kind(response, if_unauthorized if status == 401 else "")
+    return kind(response, advice, from_airship=from_airship)
 
 
 @contextmanager
@@ -138,14 +168,12 @@ def _causes(error: BaseException | None) -> Iterator[BaseException]:
         error = error.__cause__ or context or wrapped
 
 
-def _seconds_until(retry_after: str) -> float | None:
-    """Airship sends seconds, an HTTP date or an ISO 8601 time."""
-    if retry_after.replace(".", "", 1).isdecimal():
-        return float(retry_after)
-    for parse in (parsedate_to_datetime, datetime.fromisoformat):
-        try:
-            moment = parse(retry_after)
-        except (ValueError, OverflowError):
-            continue
-        return max(0.0, (moment.replace(tzinfo=moment.tzinfo or UTC) - datetime.now(UTC)).total_seconds())
-    return None
+def _retry_after(response: requests.Response) -> float | None:
+    """In seconds. A time is read against the answer's own `Date`, since this machine's clock may be wrong."""
+    text = response.headers.get("Retry-After", "")
+    if text.replace(".", "", 1).isdecimal():
+        return float(text)
+    if not (moment := http_time(text)):
+        return None
+    now = http_time(response.headers.get("Date", "")) or datetime.now(UTC)
+    return max(0.0, (moment - now).total_seconds())

@@ -10,9 +10,13 @@ from urllib.parse import urlsplit
 
 import requests
 from requests.adapters import HTTPAdapter
+from urllib3.connection import HTTPConnection
 
 from airship_client.errors import AirshipError, translated
+from airship_client.forms import succeeded
 from airship_client.hosts import is_loopback
+
+LONGEST_IDLE_SECONDS = 30.0
 
 _CONNECT_SECONDS = 10.0
 _LONGEST_REFUSAL_BYTES = 2**20
@@ -36,6 +40,37 @@ class _Session(requests.Session):
         """Even for a redirect that it will not follow, requests reads the whole body and parses `Location`."""
 
 
+class _Perishable(HTTPConnection):
+    """Reports itself dropped once it has been idle for long, so that the pool opens another.
+
+    A NAT forgets a quiet connection without telling either end, and resets it at the next request.
+    Nothing would show whether that request had arrived.
+    """
+
+    _answered_at = 0.0  # By the wall clock: the monotonic one stands still while the machine sleeps.
+
+    def getresponse(self) -> Any:
+        response = super().getresponse()
+        self._answered_at = time.time()
+        return response
+
+    @property
+    def is_connected(self) -> bool:
+        return abs(time.time() - self._answered_at) <= LONGEST_IDLE_SECONDS and super().is_connected
+
+
+@cache
+def _perishable(kind: type) -> type:
+    return type(kind.__name__, (_Perishable,) if kind is HTTPConnection else (_Perishable, kind), {})
+
+
+class _Adapter(HTTPAdapter):
+    def get_connection_with_tls_context(self, *args: Any, **kwargs: Any) -> Any:
+        pool: Any = super().get_connection_with_tls_context(*args, **kwargs)
+        pool.ConnectionCls = _perishable(type(pool).ConnectionCls)
+        return pool
+
+
 class Transport:
     def __init__(
         self, *, connections: int = 2, timeout: float = 60, observer: Callable[[Exchange], None] | None = None
@@ -44,7 +79,7 @@ class Transport:
         self._observer = observer
         self._session = _Session()
         for scheme in ("http://", "https://"):
-            self._session.mount(scheme, HTTPAdapter(pool_maxsize=connections))
+            self._session.mount(scheme, _Adapter(pool_maxsize=connections))
         self._environment = cache(self._read_environment)
 
     def send(
@@ -102,9 +137,12 @@ class Transport:
 
 def _read_refusal(response: requests.Response, **options: Any) -> None:
     """Keeps only the start of an error's body, which may be endless or a gzip bomb."""
-    if 200 <= response.status_code < 300:
-        return
-    most = _LONGEST_REFUSAL_BYTES if response.status_code >= 400 else 0  # A redirect is all in its headers.
+    if not succeeded(response):  # A redirect is all in its headers.
+        read_start(response, _LONGEST_REFUSAL_BYTES if response.status_code >= 400 else 0)
+
+
+def read_start(response: requests.Response, most: int) -> None:
+    """Closes the response, and leaves at most so many bytes as its content."""
     start, deadline = bytearray(), time.monotonic() + _LONGEST_REFUSAL_SECONDS
     with response:
         while len(start) < most and time.monotonic() < deadline:

@@ -7,6 +7,7 @@ import secrets
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
+from urllib.parse import unquote_plus
 
 from airship_sandbox.clock import Clock
 from airship_sandbox.errors import Refusal
@@ -115,8 +116,9 @@ class Credentials:
         kinds = {
             (self.app_key, self.master_secret): Kind.MASTER_SECRET,
             (self.app_key, self.app_secret): Kind.APP_SECRET,
-            (self.client_id, self.client_secret): Kind.OAUTH_CLIENT,
         }
+        if (unquote_plus(user), unquote_plus(password)) == (self.client_id, self.client_secret):
+            return Caller(Kind.OAUTH_CLIENT)  # OAuth URL-encodes both (RFC 6749, 2.3.1).
         return Caller(kinds.get((user, password), Kind.NONE))
 
     def _by_token(self, token: str) -> Caller:

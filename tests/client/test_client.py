@@ -1,6 +1,7 @@
 import socket
 import threading
 import time
+from base64 import b64decode
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
 from email.utils import format_datetime
@@ -57,7 +58,7 @@ def oauth(hosts=None):
     ],
 )
 def test_each_request_goes_to_its_regions_host(requests_mock, region, names):
-    requests_mock.register_uri(ANY, ANY, json=TOKEN)
+    requests_mock.register_uri(ANY, ANY, json={"ok": True, **TOKEN})
     hosts = Hosts.of(region)
     client(hosts, MasterSecret("key", "master-secret")).get("/api/x")
     oauth(hosts).get("/api/x")
@@ -112,7 +113,7 @@ def test_a_redirect_is_not_followed(requests_mock):
 
 def test_a_token_is_renewed_before_it_expires_and_once_after_a_401(requests_mock, monkeypatch):
     tokens = requests_mock.post("/token", json=TOKEN)
-    requests_mock.get("/api/x", json={})
+    requests_mock.get("/api/x", json={"ok": True})
     airship, now = oauth(), time.time()
     for age, asked in ((0, 1), (2000, 1), (3500, 2)):
         monkeypatch.setattr(time, "time", lambda age=age: now + age)
@@ -148,7 +149,7 @@ def test_a_private_key_signs_a_fresh_assertion_even_with_escaped_line_breaks(req
 )
 def test_retry_after_is_honoured_in_each_spelling(requests_mock, spell):
     later = spell(datetime.now(UTC) + timedelta(seconds=100))
-    requests_mock.get(ANY, [{"status_code": 429, "headers": {"Retry-After": later}}, {"json": {}}])
+    requests_mock.get(ANY, [{"status_code": 429, "headers": {"Retry-After": later}}, {"json": {"ok": True}}])
     airship = client()
     airship.get("/api/x")
     assert airship.pace.waits == [pytest.approx(100, abs=10)]
@@ -258,6 +259,8 @@ def test_a_missing_ca_bundle_is_named(sandbox, monkeypatch, tmp_path):
         ),
         ({"json": {"details": {"error": "Only here"}}}, "Only here"),
         ({"json": {"error": "No details"}}, "No details"),
+        ({"json": {"errors": "Unknown sender"}}, "Unknown sender"),
+        ({"json": {"errors": ["Unknown sender.", "Bad number."]}}, "Unknown sender: Bad number"),
         (
             {"text": "<html>Oops</html>", "headers": {"Content-Type": "text/html"}, "reason": "Bad Request"},
             "Bad Request",
@@ -266,7 +269,7 @@ def test_a_missing_ca_bundle_is_named(sandbox, monkeypatch, tmp_path):
     ],
 )
 def test_a_refusal_has_its_reason_whatever_its_shape(requests_mock, answer, reason):
-    requests_mock.post(ANY, status_code=400, **answer)
+    requests_mock.post(ANY, status_code=413, **answer)
     with pytest.raises(errors.Invalid) as raised:
         client().post("/api/x", {})
     assert raised.value.reason == reason
@@ -324,3 +327,10 @@ def test_nothing_starts_once_stopped(clock):
     clock.set()
     with pytest.raises(errors.Stopped):
         Pace(None, clock).wait_turn()
+
+
+def test_an_oauth_secret_may_hold_any_character(sandbox, connect):
+    sandbox.credentials.client_id, sandbox.credentials.client_secret = "id:1", "a+b%2Fc d/é="
+    assert connect("oauth").get("/api/lists")["ok"]
+    login = sandbox.traffic.find("POST", "/token")[0].headers["Authorization"].removeprefix("Basic ")
+    assert b64decode(login) == b"id%3A1:a%2Bb%252Fc+d%2F%C3%A9%3D"
