@@ -6,10 +6,13 @@ from typing import Any
 from airship_sandbox.clock import Clock
 from airship_sandbox.credentials import Credentials
 from airship_sandbox.faults import Faults
+from airship_sandbox.people import People
 from airship_sandbox.state.audience import Audience
 from airship_sandbox.state.lists import Lists
-from airship_sandbox.state.messages import Delivery, Entrance, Push
+from airship_sandbox.state.messages import Delivery, Entrance, OptInText, Push
 from airship_sandbox.state.project import default_project
+from airship_sandbox.state.reports import Reports
+from airship_sandbox.stream.echo import Echo
 from airship_sandbox.stream.feed import StreamSettings
 from airship_sandbox.stream.log import EventLog
 from airship_sandbox.traffic import Request, Traffic
@@ -27,11 +30,15 @@ class Airship:
         self.stream = StreamSettings()
         self.events = EventLog(self.clock, "events")
         self.compliance = EventLog(self.clock, "compliance", ["COMPLIANCE"])
+        self.echo = Echo(self.events, self.compliance, enabled=keep_history)
+        self.reports = Reports(self.events)
 
         self.audience = Audience(self.clock)
         self.named_users = self.audience.named_users
         self.channels = self.audience.channels
         self.lists = Lists(self.clock)
+        self.people = People(self)
+        self.listings: dict[str, list[str]] = {}  # The sorted IDs of each paged listing that has been begun.
 
         self.traffic = Traffic()
         self.requests = self.traffic.requests
@@ -39,6 +46,7 @@ class Airship:
         self.pushes: list[Push] = []
         self.deliveries: list[Delivery] = []
         self.entrances: list[Entrance] = []
+        self.opt_in_texts: list[OptInText] = []
         self.totals: Counter[str] = Counter()  # Kept even when history is not.
 
     def record(self, request: Request, route: str) -> None:
@@ -48,6 +56,13 @@ class Airship:
 
     def reset(self) -> None:
         """Forget what was sent, and every fault. The project, the settings and the streams stay."""
-        history = self.custom_events, self.pushes, self.deliveries, self.entrances, self.totals
+        history = (
+            self.custom_events,
+            self.pushes,
+            self.deliveries,
+            self.entrances,
+            self.opt_in_texts,
+            self.totals,
+        )
         for part in (self.audience, self.lists, self.lists.deleted, self.faults, self.traffic, *history):
             part.clear()

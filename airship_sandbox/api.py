@@ -9,6 +9,7 @@ from airship_sandbox.credentials import Caller
 from airship_sandbox.errors import Refusal
 from airship_sandbox.rest import (
     attribute_lists,
+    campaigns,
     channels,
     custom_events,
     email,
@@ -16,7 +17,9 @@ from airship_sandbox.rest import (
     named_users,
     oauth,
     push,
+    reports,
     segments,
+    sms,
     static_lists,
     subscription_lists,
     templates,
@@ -31,6 +34,7 @@ ROUTES = [
     *named_users.ROUTES,
     *channels.ROUTES,
     *email.ROUTES,
+    *sms.ROUTES,
     *custom_events.ROUTES,
     *static_lists.ROUTES,
     *attribute_lists.ROUTES,
@@ -38,6 +42,8 @@ ROUTES = [
     *journeys.ROUTES,
     *segments.ROUTES,
     *templates.ROUTES,
+    *campaigns.ROUTES,
+    *reports.ROUTES,
     *control.ROUTES,
 ]
 ROUTER = Router(ROUTES)

@@ -2,14 +2,16 @@
 
 from typing import Annotated, Any, Literal
 
-from msgspec import Meta, field
+from msgspec import Meta, field, structs
 
 from airship_sandbox.airship import Airship
+from airship_sandbox.errors import Refusal, not_found
 from airship_sandbox.faults import Fault, RandomFaults
+from airship_sandbox.rest.sms import Number
 from airship_sandbox.routing import Call, Handler, Reply, Route, ok
 from airship_sandbox.shapes import Strict, listed
 from airship_sandbox.state.lists import AudienceList
-from airship_sandbox.state.project import Project
+from airship_sandbox.state.project import Project, Scope
 from airship_sandbox.traffic import Request
 
 
@@ -21,12 +23,45 @@ class StreamChange(Strict):
     events: list[dict[str, Any]] = field(default_factory=list)
 
 
+class Receipt(Strict):
+    push_id: str
+    named_user_id: str | None = None
+
+
+class Subscription(Strict):
+    named_user_id: str
+    list_id: str
+    scopes: list[Scope] | None = None
+
+
+class Address(Strict):
+    address: str
+
+
+# The methods of `People`, each with its arguments.
+ACTS = {
+    "open": Receipt,
+    **dict.fromkeys(("subscribe", "unsubscribe"), Subscription),
+    **dict.fromkeys(("subscribe_to_email", "unsubscribe_from_email"), Address),
+    **dict.fromkeys(("text_stop", "text_join", "deactivate_number", "reassign_number"), Number),
+}
+
+
 def counts(airship: Airship, call: Call) -> Reply:
     return Reply(200, _counts(airship))
 
 
 def state(airship: Airship, call: Call) -> Reply:
-    records = "project", "named_users", "channels", "custom_events", "pushes", "deliveries", "entrances"
+    records = (
+        "project",
+        "named_users",
+        "channels",
+        "custom_events",
+        "pushes",
+        "deliveries",
+        "entrances",
+        "opt_in_texts",
+    )
     lists = {name: _list_view(each, airship.clock.now()) for name, each in airship.lists.items()}
     return Reply(
         200, {**_counts(airship), "lists": lists, **{name: getattr(airship, name) for name in records}}
@@ -44,6 +79,17 @@ def change_stream(airship: Airship, call: Call) -> Reply:
     log.generate(change.generate, seed=change.seed)
     log.extend(change.events)
     return ok(last_offset=log.last_offset)
+
+
+def act(airship: Airship, call: Call) -> Reply:
+    if call.name not in ACTS:
+        raise Refusal(404, f"People can do these: {', '.join(ACTS)}.")
+    arguments = structs.asdict(call.parse(ACTS[call.name]))
+    try:
+        getattr(airship.people, call.name)(**arguments)
+    except KeyError as missing:
+        raise not_found(str(missing)) from None
+    return ok()
 
 
 def add_faults(airship: Airship, call: Call) -> Reply:
@@ -103,6 +149,7 @@ ROUTES = [
     _route("GET", "state", state),
     _route("GET", "requests", requests),
     _route("POST", "events", change_stream),
+    _route("POST", "people/{}", act),
     _route("POST", "faults", add_faults),
     _route("POST", "faults/random", play_random_faults),
     _route("DELETE", "faults", clear_faults),

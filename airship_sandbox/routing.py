@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import uuid
 from collections.abc import AsyncIterator, Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
@@ -29,7 +30,7 @@ class Call:
     query: Mapping[str, str]
     origin: str
     caller: Caller
-    name: str  # The variable part of the path, unescaped.
+    name: str  # The variable segments of the path, unescaped and joined by slashes.
     body: bytes
     upload: IO[bytes] | None  # In place of `body`, on routes that take a file.
 
@@ -59,6 +60,11 @@ class Reply:
 def ok(**members: Any) -> Reply:
     """A 200, with those of the members that are not empty."""
     return Reply(200, {"ok": True, **{name: value for name, value in members.items() if value}})
+
+
+def done(status: int = 200, /, **members: Any) -> Reply:
+    """For the operations whose answer has an `operation_id`."""
+    return Reply(status, ok(operation_id=str(uuid.uuid4()), **members).body)
 
 
 Handler = Callable[["Airship", Call], Reply]
@@ -100,5 +106,5 @@ class Router:
             return self._fixed[path], ""
         for pattern, methods in self._variable:
             if match := pattern.fullmatch(path):
-                return methods, unquote(match[1])
+                return methods, unquote("/".join(match.groups()))
         raise Refusal(404)

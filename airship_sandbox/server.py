@@ -141,6 +141,8 @@ class Exchange:
         except Refusal as refusal:
             return Reply(refusal.status, refusal.envelope)
         request.applied = reply.status < 300
+        if isinstance(reply.body, dict):
+            request.operation_id = reply.body.get("operation_id")
         return reply
 
     async def _misbehave(self, moment: str) -> Reply | None:

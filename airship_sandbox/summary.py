@@ -25,6 +25,7 @@ def summarize(state: dict[str, Any]) -> str:
             f"{each['named_user_id'] or each['channel_id']} ({each['device_type']}): {each['body']}"
             for each in state["deliveries"]
         ],
+        "Opt-in texts": [f"{each['msisdn']} from {each['sender']}" for each in state["opt_in_texts"]],
         "Sequences": [f"{each['named_user_id']}: {each['triggering_id']}" for each in state["entrances"]],
         "Requests": [f"{route}: {count:,}" for route, count in state["requests"].items()],
     }

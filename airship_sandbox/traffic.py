@@ -21,6 +21,7 @@ class Request:
     body: bytes = b""  # Of an upload, only its first bytes, as sent.
     status: int | None = None  # None if no answer was given.
     applied: bool = False  # Whether Airship accepted it, whatever the client was told.
+    operation_id: str | None = None
 
     @property
     def json(self) -> Any:

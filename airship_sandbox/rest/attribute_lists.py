@@ -1,6 +1,5 @@
 """Attribute lists: attributes for many, from a CSV file."""
 
-import re
 from functools import partial
 
 from airship_sandbox.airship import Airship
@@ -9,9 +8,9 @@ from airship_sandbox.rest import csv_files, lists
 from airship_sandbox.rest.access import audience
 from airship_sandbox.rest.attributes import CheckedAttributes, convert
 from airship_sandbox.rest.email import CONSENTS
-from airship_sandbox.rest.values import EMAIL, NAMED_USER_ID, UUID
+from airship_sandbox.rest.values import EMAIL, MSISDN, NAMED_USER_ID, UUID
 from airship_sandbox.routing import CSV, Call, Reply, Route
-from airship_sandbox.state.audience import Profile
+from airship_sandbox.state.audience import Profile, sms_address
 from airship_sandbox.state.lists import Upload
 
 SNAPSHOT_PREFIX = f"{lists.ATTRIBUTE_PREFIX}snapshot_"
@@ -20,7 +19,7 @@ IDENTIFIERS = {
     "named_user": NAMED_USER_ID,
     "channel_id": UUID,
     "email_address": EMAIL,
-    "msisdn": re.compile(r"[1-9]\d{0,14}"),
+    "msisdn": MSISDN,
 }
 # Columns that describe the channel, and so need not be attributes.
 CHANNEL_COLUMNS = {
@@ -110,7 +109,9 @@ def _profiles(airship: Airship, identifier: str, row: dict[str, str]) -> list[Pr
         ]
     if identifier == "channel_id":
         return list(filter(None, [people.find_channel(key)]))
-    platform, address = ("sms", f"{key}/{row['sms_sender']}") if identifier == "msisdn" else ("email", key)
+    platform, address = (
+        ("sms", sms_address(key, row["sms_sender"])) if identifier == "msisdn" else ("email", key)
+    )
     channel = people.by_address.get(address) or people.add_channel(platform, address=address)
     details = CHANNEL_COLUMNS[identifier]
     channel.registration |= {name.removeprefix("ua_"): row[name] for name in details if row.get(name)}

@@ -46,7 +46,7 @@ class Attributes(Strict):
 
 
 def list_all(airship: Airship, call: Call) -> Reply:
-    ids, more = page(call, f"{call.origin}/api/channels", airship.channels, most=1000)
+    ids, more = page(airship, call, "/api/channels", airship.channels, most=1000)
     return Reply(
         200, {"ok": True, "channels": [channel_view(airship, airship.channels[i]) for i in ids], **more}
     )
@@ -63,7 +63,7 @@ def change_tags(airship: Airship, call: Call) -> Reply:
     count = sum(len(listed(ids)) for ids in body.audience.values())
     if count > 1000:
         raise invalid("A request may name at most 1000 channels", "audience")
-    tags = check_tags(airship.project, call.caller, body)
+    tags = check_tags(airship, call.caller, body)
     tags.require_some()
     airship.totals["tagged"] += count
     if airship.keep_history:

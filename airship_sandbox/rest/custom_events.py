@@ -1,6 +1,5 @@
 """Custom events."""
 
-import uuid
 from decimal import Decimal
 from typing import Annotated, Any
 
@@ -9,10 +8,10 @@ from msgspec import UNSET, Meta, field, structs
 from airship_sandbox.airship import Airship
 from airship_sandbox.credentials import Access, Kind
 from airship_sandbox.errors import invalid
-from airship_sandbox.rest.echo import echo_custom_event
-from airship_sandbox.rest.values import Campaigns, NamedUserId, Uuid, read_time, strings_in
-from airship_sandbox.routing import Call, Reply, Route, ok
+from airship_sandbox.rest.values import Campaigns, NamedUserId, Uuid, platform_of, read_time, strings_in
+from airship_sandbox.routing import Call, Reply, Route, done
 from airship_sandbox.shapes import Omittable, Strict, listed
+from airship_sandbox.stream.echo import identified
 
 MAX_AGE_SECONDS = 90 * 86400
 
@@ -68,8 +67,17 @@ def add_events(airship: Airship, call: Call) -> Reply:
     if airship.keep_history:
         for event, occurred in zip(listed(call.parse(Any)), times, strict=True):
             airship.custom_events.append(event)
-            echo_custom_event(airship, event, occurred)
-    return ok(operation_id=uuid.uuid4())
+            airship.echo.custom_event(_who(airship, event["user"]), event["body"], occurred)
+    return done()
+
+
+def _who(airship: Airship, user: dict[str, str]) -> dict[str, Any]:
+    [(selector, key)] = user.items()
+    if selector == "named_user_id":
+        return identified(key)
+    if channel := airship.channels.get(key.lower()):
+        return identified(channel.named_user_id, channel.id, channel.device_type)
+    return identified(None, key, platform_of(selector))
 
 
 def _occurred(event: Event, now: float, path: str) -> float:

@@ -1,11 +1,13 @@
 """From a push to what each device shows."""
 
 import re
+from collections.abc import Iterator
 from typing import Any
 
 from airship_sandbox.airship import Airship
 from airship_sandbox.errors import invalid
 from airship_sandbox.rest.handlebars import render
+from airship_sandbox.rest.push_shapes import APP_PLATFORMS
 from airship_sandbox.rest.selectors import ANY_PLATFORM
 from airship_sandbox.state.audience import Channel
 from airship_sandbox.state.messages import Delivery, Push
@@ -18,7 +20,8 @@ UNSUBSCRIBE_LINKS = {"plaintext_body": r"\[\[ua[-_]unsubscribe", "html_body": r"
 
 def is_personalized(payload: Json) -> bool:
     """Any one of these turns Handlebars on for the whole payload, whatever the others say."""
-    overrides = [part for part in payload["notification"].values() if isinstance(part, dict)]
+    parts = *payload.get("notification", {}).values(), payload.get("message")
+    overrides = [part for part in parts if isinstance(part, dict)]
     return bool(
         payload.get("options", {}).get("personalization")
         or payload.get("global_attributes")
@@ -31,22 +34,35 @@ class Display:
 
     def __init__(self, airship: Airship, push: Push) -> None:
         self._airship, self._push = airship, push
-        notification = push.payload["notification"]
+        payload, project = push.payload, airship.project
+        self._inbox = _filled(project, payload["message"], "message_center") if "message" in payload else {}
         self._content = {
-            platform: _content(airship.project, notification, platform)
-            for platform in push.payload["device_types"]
+            platform: _content(project, payload, platform) for platform in payload["device_types"]
         }
         if push.personalized:
-            _personalize(self._content, {})
+            _personalize([self._content, self._inbox], {})
 
-    def on(self, device: Channel) -> Delivery | None:
+    def on(self, device: Channel) -> Iterator[Delivery]:
         platform = next(iter(self._content)) if device.device_type == ANY_PLATFORM else device.device_type
-        fields = self._content.get(platform)
-        if fields is None or (platform == "email" and not _consents(device, fields)):
-            return None
+        if platform not in self._content:
+            return
+        if self._content[platform] and _accepts(device, self._content[platform]):
+            yield self._delivery(device, platform, self._content[platform], in_message_center=False)
+        if self._inbox and platform in APP_PLATFORMS:
+            yield self._delivery(device, platform, self._inbox, in_message_center=True)
+
+    def _delivery(self, device: Channel, platform: str, fields: Json, in_message_center: bool) -> Delivery:
         if self._push.personalized:
             fields = _personalize(fields, self._context(device))
-        return Delivery(self._push.id, device.named_user_id, device.id, platform, *_texts(fields), fields)
+        return Delivery(
+            self._push.id,
+            device.named_user_id,
+            device.id,
+            platform,
+            *_texts(fields),
+            fields,
+            in_message_center,
+        )
 
     def _context(self, device: Channel) -> Json:
         now, owner = (
@@ -60,25 +76,30 @@ class Display:
         }
 
 
-def _content(project: Project, notification: Json, platform: str) -> Json:
+def _content(project: Project, payload: Json, platform: str) -> Json:
+    """Empty for an app that gets only a Message Center message."""
+    notification, is_app = payload.get("notification", {}), platform in APP_PLATFORMS
     shared = {"alert": notification["alert"]} if "alert" in notification and platform != "email" else {}
-    fields = {**shared, **notification.get(platform, {})}
-    if template := fields.pop("template", None):
-        fields |= template.get("fields") or _stored(project, template.get("template_id"), platform)
-    if not fields or (platform == "sms" and "alert" not in fields):
+    fields = _filled(project, shared | notification.get(platform, {}), "app" if is_app else platform)
+    if not (fields or (is_app and "message" in payload)) or (platform == "sms" and "alert" not in fields):
         raise invalid(f"The notification has nothing for the device type {platform}", "notification")
     if platform == "email":
         _check_email(fields)
     return fields
 
 
-def _stored(project: Project, template_id: str, platform: str) -> dict[str, str]:
-    template = project.templates.get(template_id)
-    if template is None or template.type != (platform if platform in ("email", "sms") else "app"):
+def _filled(project: Project, part: Json, template_type: str) -> Json:
+    """A part of a push, with its template's fields in place of the template."""
+    fields = dict(part)
+    reference = fields.pop("template", {})
+    if "template_id" not in reference:
+        return {**fields, **reference.get("fields", {})}
+    template = project.templates.get(reference["template_id"])
+    if template is None or template.type != template_type:
         raise invalid(
-            f"There is no {platform} template with the ID {template_id}", f"notification.{platform}.template"
+            f"There is no {template_type} template with the ID {reference['template_id']}", "template"
         )
-    return template.content
+    return fields | template.content
 
 
 def _check_email(fields: Json) -> None:
@@ -92,12 +113,14 @@ def _check_email(fields: Json) -> None:
             )
 
 
-def _consents(device: Channel, email: Json) -> bool:
-    kind = email["message_type"]
-    opted_in, opted_out = (device.registration.get(f"{kind}_opted_{way}", "") for way in ("in", "out"))
-    if kind == "transactional" and (not opted_out or email.get("bypass_opt_in_level")):
-        return True
-    return opted_in > opted_out
+def _accepts(device: Channel, fields: Json) -> bool:
+    message_type = fields.get("message_type", "commercial")
+    suppression = device.registration.get("suppression_state")
+    if suppression and (suppression, message_type) != ("commercial_spam_complaint", "transactional"):
+        return False
+    return device.consents(message_type) or (
+        message_type == "transactional" and fields.get("bypass_opt_in_level", False)
+    )
 
 
 def _personalize(value: Any, context: Json, key: str = "") -> Any:
@@ -112,6 +135,8 @@ def _personalize(value: Any, context: Json, key: str = "") -> Any:
 
 
 def _texts(fields: Json) -> tuple[str | None, str | None]:
-    alert = fields.get("alert", fields.get("plaintext_body"))
+    alert = next(
+        (fields[name] for name in ("alert", "plaintext_body", "body", "html_body") if name in fields), None
+    )
     title = fields.get("title", fields.get("subject"))
     return (alert.get("title", title), alert.get("body")) if isinstance(alert, dict) else (title, alert)

@@ -5,10 +5,11 @@ from typing import Any, Literal
 from msgspec import UNSET, field
 
 from airship_sandbox.airship import Airship
+from airship_sandbox.clock import rest_time
 from airship_sandbox.errors import invalid, not_found
 from airship_sandbox.rest.access import audience
-from airship_sandbox.rest.attributes import AttributeChange, CheckedAttributes, check_attributes
-from airship_sandbox.rest.tags import TagChanges, check_tags
+from airship_sandbox.rest.registration import Locale, check_extras, tag_channel
+from airship_sandbox.rest.tags import TagChanges
 from airship_sandbox.rest.values import Email, read_time
 from airship_sandbox.rest.views import channel_view
 from airship_sandbox.routing import Call, Reply, Route, ok
@@ -18,7 +19,7 @@ from airship_sandbox.state.audience import Channel
 CONSENTS = "commercial", "transactional", "open_tracking", "click_tracking"
 
 
-class Registration(Strict):
+class Registration(Locale):
     commercial_opted_in: Omittable[str] = UNSET
     commercial_opted_out: Omittable[str] = UNSET
     transactional_opted_in: Omittable[str] = UNSET
@@ -28,9 +29,6 @@ class Registration(Strict):
     click_tracking_opted_in: Omittable[str] = UNSET
     click_tracking_opted_out: Omittable[str] = UNSET
     suppression_state: Omittable[str] = UNSET
-    timezone: Omittable[str] = UNSET
-    locale_country: Omittable[str] = UNSET
-    locale_language: Omittable[str] = UNSET
 
     def __post_init__(self) -> None:
         for consent in CONSENTS:
@@ -41,9 +39,13 @@ class Registration(Strict):
                 if date is not UNSET:
                     read_time(date)
 
-    def apply(self, channel: Channel) -> None:
-        values = {name: getattr(self, name) for name in Registration.__struct_fields__}
-        channel.registration |= {name: value for name, value in values.items() if value is not UNSET}
+    def apply(self, airship: Airship, channel: Channel, registration_type: str) -> None:
+        dates = {name: getattr(self, name) for name in self.__struct_fields__ if "_opted_" in name}
+        consent = {name: rest_time(read_time(date)) for name, date in dates.items() if date is not UNSET}
+        channel.registration |= consent | self.locale()
+        if self.suppression_state is not UNSET:
+            channel.registration["suppression_state"] = self.suppression_state
+        airship.echo.registration(channel, registration_type, consent)
 
 
 class NewChannel(Registration, kw_only=True):
@@ -80,18 +82,11 @@ class Tagging(TagChanges, kw_only=True):
 def create(airship: Airship, call: Call) -> Reply:
     """Creates the channel, or updates the one that has this address."""
     body: Create = call.parse(Create)
-    attributes = _check_attributes(airship, body.attributes)
+    extras = check_extras(airship, call, body.attributes, body.tag_operations)
     existing = airship.audience.by_address.get(body.channel.address)
-    channel = existing or _register(airship, body.channel.address)
-    body.channel.apply(channel)
-    answer: dict[str, Any] = {"ok": True, "channel_id": channel.id}
-    if body.attributes:
-        attributes.apply([channel])
-        answer["attributes"] = _outcome(attributes.warnings)
-    if body.tag_operations:
-        tags = check_tags(airship.project, call.caller, body.tag_operations)
-        tags.apply([channel])
-        answer["tags"] = _outcome(tags.warnings)
+    channel = existing or airship.audience.register("email", body.channel.address)
+    body.channel.apply(airship, channel, "update" if existing else "create")
+    answer = {"ok": True, "channel_id": channel.id, **extras.apply(channel)}
     return Reply(200 if existing else 201, answer, {"Location": f"{call.origin}/api/channels/{channel.id}"})
 
 
@@ -109,37 +104,16 @@ def update(airship: Airship, call: Call) -> Reply:
         raise invalid(f"The email channel {call.name} does not exist")
     if changes.address not in (UNSET, channel.address):
         raise invalid("The address of a channel cannot be changed here", "channel.address")
-    changes.apply(channel)
+    changes.apply(airship, channel, "update")
     return ok(channel_id=channel.id)
 
 
 def change_tags(airship: Airship, call: Call) -> Reply:
     body = call.parse(Tagging)
-    tags = check_tags(airship.project, call.caller, body)
-    tags.require_some()
     channel = airship.audience.by_address.get(body.audience.email_address)
     if channel is None:
         raise invalid("No channel has this email address", "audience.email_address")
-    tags.apply([channel])
-    return ok(warnings=tags.warnings)
-
-
-def _register(airship: Airship, address: str) -> Channel:
-    channel = airship.audience.add_channel("email", address=address)
-    channel.known_from = channel.created + airship.audience.channel_creation_seconds
-    return channel
-
-
-def _check_attributes(airship: Airship, values: dict[str, Any]) -> CheckedAttributes:
-    try:
-        changes = [AttributeChange(action="set", key=key, value=value) for key, value in values.items()]
-    except ValueError as error:
-        raise invalid(str(error), "attributes") from None
-    return check_attributes(airship, changes)
-
-
-def _outcome(warnings: list[str]) -> dict[str, Any]:
-    return {"ok": False, "warnings": warnings} if warnings else {"ok": True}
+    return tag_channel(airship, call, body, channel)
 
 
 ROUTES = [

@@ -7,7 +7,7 @@ from msgspec import UNSET, Meta, field
 from airship_sandbox.airship import Airship
 from airship_sandbox.credentials import Access
 from airship_sandbox.rest.selectors import reach
-from airship_sandbox.routing import Call, Reply, Route, ok
+from airship_sandbox.routing import Call, Reply, Route, done
 from airship_sandbox.shapes import Omittable, Strict, listed
 from airship_sandbox.state.messages import Entrance
 
@@ -39,7 +39,7 @@ def trigger(airship: Airship, call: Call) -> Reply:
     airship.totals["entrances"] += len(entrances)
     if airship.keep_history:
         airship.entrances.extend(entrances)
-    return ok()
+    return done()
 
 
 ROUTES = [Route("POST", "/api/journeys/trigger", trigger, Access(scope="jny"))]

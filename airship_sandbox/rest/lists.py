@@ -7,7 +7,7 @@ from msgspec import UNSET, Meta, field
 from airship_sandbox.airship import Airship
 from airship_sandbox.clock import rest_time
 from airship_sandbox.errors import Refusal, not_found
-from airship_sandbox.routing import Reply
+from airship_sandbox.routing import Reply, done
 from airship_sandbox.shapes import Omittable, Strict
 from airship_sandbox.state.lists import AudienceList, Upload
 
@@ -43,7 +43,7 @@ def create(airship: Airship, body: NewList, url: str) -> Reply:
     if len(lists) >= lists.max_lists:
         raise Refusal(409, "The project has as many lists as it may.", code=40906)
     lists.add(body.name, body.description or "", body.extra)
-    return Reply(201, {"ok": True}, {"Location": f"{url}/{body.name}"})
+    return Reply(201, done().body, {"Location": f"{url}/{body.name}"})
 
 
 def require_idle(target: AudienceList) -> None:
@@ -56,7 +56,7 @@ def submit(airship: Airship, target: AudienceList, upload: Upload) -> Reply:
         raise Refusal(400, "The CSV has too many rows.", code=40002)
     airship.totals["list_rows"] += upload.count
     airship.lists.submit(target, upload)
-    return Reply(202, {"ok": True})
+    return done(202)
 
 
 def view(airship: Airship, each: AudienceList) -> dict[str, Any]:
@@ -66,6 +66,6 @@ def view(airship: Airship, each: AudienceList) -> dict[str, Any]:
         "extra": each.extra,
         "created": rest_time(each.created),
         "last_updated": rest_time(each.last_updated),
-        "channel_count": 0 if each.name.startswith(ATTRIBUTE_PREFIX) else each.current.count,
+        "channel_count": each.current.channel_count,
         "status": each.status(airship.clock.now()),
     }

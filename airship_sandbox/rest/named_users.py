@@ -12,7 +12,7 @@ from airship_sandbox.rest.paging import page
 from airship_sandbox.rest.tags import TagChanges, check_tags
 from airship_sandbox.rest.values import NAMED_USER_ID, DeviceType, Email, NamedUserId, Uuid
 from airship_sandbox.rest.views import named_user_view
-from airship_sandbox.routing import Call, Reply, Route, ok
+from airship_sandbox.routing import Call, Reply, Route, done, ok
 from airship_sandbox.shapes import Omittable, Some, Strict, given, listed
 from airship_sandbox.state.audience import Channel
 
@@ -71,7 +71,7 @@ class Uninstall(Strict):
 def look_up(airship: Airship, call: Call) -> Reply:
     users = airship.named_users
     if "id" not in call.query:
-        ids, more = page(call, f"{call.origin}/api/named_users", users, most=1000)
+        ids, more = page(airship, call, "/api/named_users", users, most=1000)
         return Reply(
             200, {"ok": True, "named_users": [named_user_view(airship, users[i]) for i in ids], **more}
         )
@@ -83,7 +83,7 @@ def look_up(airship: Airship, call: Call) -> Reply:
 def update(airship: Airship, call: Call) -> Reply:
     name, body = id_in_path(call), call.parse(Update)
     attributes = check_attributes(airship, body.attributes)
-    tags = check_tags(airship.project, call.caller, body.tags) if body.tags else None
+    tags = check_tags(airship, call.caller, body.tags) if body.tags else None
     for each in body.associate:
         _require_channel(airship, each)
     user = airship.audience.add_named_user(name)
@@ -110,7 +110,7 @@ def change_attributes(airship: Airship, call: Call) -> Reply:
 
 def change_tags(airship: Airship, call: Call) -> Reply:
     body: Tagging = call.parse(Tagging)
-    tags = check_tags(airship.project, call.caller, body)
+    tags = check_tags(airship, call.caller, body)
     tags.require_some()
     names: list[str] = listed(body.audience.named_user_id)
     airship.totals["tagged"] += len(names)
@@ -125,19 +125,19 @@ def associate(airship: Airship, call: Call) -> Reply:
     body = call.parse(Association)
     _require_channel(airship, body)
     _associate(airship, body, body.named_user_id)
-    return ok()
+    return done()
 
 
 def disassociate(airship: Airship, call: Call) -> Reply:
     body = call.parse(Disassociation)
     _disassociate(airship, body, body.named_user_id or None)
-    return ok()
+    return done()
 
 
 def uninstall(airship: Airship, call: Call) -> Reply:
     for name in call.parse(Uninstall).named_user_id:
         airship.audience.uninstall(name)
-    return ok()
+    return done()
 
 
 def id_in_path(call: Call) -> str:

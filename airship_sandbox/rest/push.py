@@ -6,10 +6,9 @@ from typing import Any
 from airship_sandbox.airship import Airship
 from airship_sandbox.credentials import Access, Kind
 from airship_sandbox.rest.display import Display, is_personalized
-from airship_sandbox.rest.echo import echo_push
 from airship_sandbox.rest.push_shapes import Pushes
 from airship_sandbox.rest.selectors import reach
-from airship_sandbox.routing import Call, Reply, Route, ok
+from airship_sandbox.routing import Call, Reply, Route, done
 from airship_sandbox.shapes import listed
 from airship_sandbox.state.messages import Delivery, Push
 
@@ -21,15 +20,14 @@ def send(airship: Airship, call: Call) -> Reply:
         if airship.keep_history:
             airship.pushes.append(push)
             airship.deliveries.extend(deliveries)
-            echo_push(airship, push, deliveries)
-    return Reply(
-        202, {"ok": True, "operation_id": uuid.uuid4(), "push_ids": [push.id for push, _ in prepared]}
-    )
+            airship.echo.push(push, deliveries)
+    inbox = [push.id for push, _ in prepared if "message" in push.payload]
+    return done(202, push_ids=[push.id for push, _ in prepared], message_ids=inbox)
 
 
 def validate(airship: Airship, call: Call) -> Reply:
     _prepare(airship, call)
-    return ok()
+    return done()
 
 
 def _prepare(airship: Airship, call: Call) -> list[tuple[Push, list[Delivery]]]:
@@ -40,7 +38,9 @@ def _prepare(airship: Airship, call: Call) -> list[tuple[Push, list[Delivery]]]:
 
 def _deliveries(airship: Airship, push: Push) -> list[Delivery]:
     display = Display(airship, push)
-    return list(filter(None, map(display.on, reach(airship, push.payload["audience"]).values())))
+    return [
+        each for device in reach(airship, push.payload["audience"]).values() for each in display.on(device)
+    ]
 
 
 SENDERS = Access(Kind.MASTER_SECRET, Kind.ALL_ACCESS, scope="psh")

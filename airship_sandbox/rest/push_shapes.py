@@ -8,6 +8,8 @@ from msgspec import UNSET, Meta, field
 from airship_sandbox.rest.values import Campaigns, Uuid, read_time
 from airship_sandbox.shapes import Omittable, Some, Strict, given
 
+APP_PLATFORMS = frozenset({"ios", "android", "amazon"})
+
 Text = Omittable[str]
 Flag = Omittable[bool]
 Object = Omittable[dict[str, Any]]  # Taken as it comes.
@@ -97,6 +99,33 @@ class Amazon(AndroidFamily):
     consolidation_key: Text = UNSET
 
 
+class Web(Override):
+    alert: Text = UNSET
+    title: Text = UNSET
+    actions: Object = UNSET
+    buttons: Omittable[Annotated[list[dict[str, Any]], Meta(max_length=2)]] = UNSET
+    extra: Omittable[dict[str, str]] = UNSET
+    icon: Object = UNSET
+    image: Object = UNSET
+    require_interaction: Flag = UNSET
+    time_to_live: Expiry = UNSET
+
+
+class MessageCenter(Override):
+    title: Text = UNSET
+    body: Text = UNSET
+    content_type: Text = UNSET
+    content_encoding: Text = UNSET
+    expiry: Expiry = UNSET
+    extra: Omittable[dict[str, str]] = UNSET
+    icons: Object = UNSET
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if given(self.title, self.body) != (0 if self.template else 2):
+            raise ValueError("A message takes either title and body, or template")
+
+
 class Sms(Override):
     alert: Omittable[Annotated[str, Meta(max_length=1600)]] = UNSET
     expiry: Omittable[Annotated[int, Meta(ge=0, le=48 * 3600)] | str] = UNSET
@@ -126,7 +155,7 @@ class Notification(Strict):
     ios: Omittable[Ios] = UNSET
     android: Omittable[Android] = UNSET
     amazon: Omittable[Amazon] = UNSET
-    web: Object = UNSET
+    web: Omittable[Web] = UNSET
     sms: Omittable[Sms] = UNSET
     email: Omittable[Email] = UNSET
 
@@ -147,7 +176,8 @@ class Options(Strict):
 class PushBody(Strict):
     audience: Any
     device_types: Some[Literal["ios", "android", "amazon", "web", "sms", "email"]]
-    notification: Notification
+    notification: Omittable[Notification] = UNSET
+    message: Omittable[MessageCenter] = UNSET
     global_attributes: dict[str, Any] = field(default_factory=dict)
     campaigns: Omittable[Campaigns] = UNSET
     message_type: Omittable[MessageType] = UNSET
@@ -157,7 +187,11 @@ class PushBody(Strict):
         for key in self.global_attributes:
             if not re.match("(?!ua_)[A-Za-z]", key):
                 raise ValueError(f"The global attribute '{key}' must start with a letter, and not with ua_")
-        email = self.notification.email
+        if not given(self.notification, self.message):
+            raise ValueError("A push needs notification or message")
+        if self.message and APP_PLATFORMS.isdisjoint(self.device_types):
+            raise ValueError("Only apps have a Message Center")
+        email = self.notification.email if self.notification else UNSET
         if "email" in self.device_types and not email:
             raise ValueError("The device type email needs notification.email")
         if email and self.message_type not in (UNSET, email.message_type):

@@ -11,7 +11,7 @@ DATES = dict.fromkeys(("creation_date", "modification_date"), 1_700_000_000_000)
 
 def list_all(airship: Airship, call: Call) -> Reply:
     segments = airship.project.segments
-    ids, more = page(call, f"{call.origin}/api/segments", segments, most=200)
+    ids, more = page(airship, call, "/api/segments", segments, most=200)
     return Reply(
         200, {"segments": [{"id": i, "display_name": segments[i].name, **DATES} for i in ids], **more}
     )

@@ -41,11 +41,25 @@ def upload(airship: Airship, call: Call) -> Reply:
     first = next(csv_files.rows(call), [])
     header = first if len(first) == 2 and first[0] not in IDENTIFIER_TYPES else []
     if not airship.keep_history:
-        return lists.submit(airship, target, Upload(header, count=csv_files.count_rows(call) - bool(header)))
+        count = csv_files.count_rows(call) - bool(header)
+        return lists.submit(airship, target, Upload(header, count=count, channel_count=count))
     rows = list(csv_files.rows(call))[bool(header) :]
     for number, row in enumerate(rows, 1):
         _check(row, number)
-    return lists.submit(airship, target, Upload(header, rows, len(rows)))
+    return lists.submit(
+        airship, target, Upload(header, rows, len(rows), channel_count=_channels(airship, rows))
+    )
+
+
+def _channels(airship: Airship, rows: list[list[str]]) -> int:
+    count = 0
+    for kind, key in rows:
+        if kind == "named_user":
+            known = len(airship.named_users[key].channels) if key in airship.named_users else 0
+        else:
+            known = key.lower() in airship.channels
+        count += known or airship.audience.imagine_devices
+    return count
 
 
 def _check(row: list[str], number: int) -> None:

@@ -4,12 +4,12 @@ from msgspec import field
 
 from airship_sandbox.airship import Airship
 from airship_sandbox.errors import invalid
+from airship_sandbox.people import change_subscriptions
 from airship_sandbox.rest.access import audience, audience_or_app
 from airship_sandbox.rest.named_users import id_in_path
 from airship_sandbox.rest.views import subscriptions_view
-from airship_sandbox.routing import Call, Reply, Route, ok
+from airship_sandbox.routing import Call, Reply, Route, done
 from airship_sandbox.shapes import Some, Strict
-from airship_sandbox.state.audience import NamedUser
 from airship_sandbox.state.project import Project, Scope
 
 
@@ -48,9 +48,11 @@ def change(airship: Airship, call: Call) -> Reply:
     name, changes = id_in_path(call), call.parse(Scoped).scoped
     for each in changes:
         _check(airship.project, each)
+    user = airship.audience.add_named_user(name)
     for each in changes:
-        _apply(airship.audience.add_named_user(name), each)
-    return ok()
+        lists = each.subscription_lists
+        change_subscriptions(airship, user, each.scope, lists.subscribe, lists.unsubscribe)
+    return done()
 
 
 def _check(project: Project, change: ScopedChange) -> None:
@@ -59,14 +61,6 @@ def _check(project: Project, change: ScopedChange) -> None:
             raise invalid(f"The subscription list '{name}' does not exist", "scoped")
         if lacking := set(change.scope).difference(project.subscription_lists[name]):
             raise invalid(f"The subscription list '{name}' lacks the scope {min(lacking)}", "scoped")
-
-
-def _apply(user: NamedUser, change: ScopedChange) -> None:
-    for name in change.subscription_lists.subscribe:
-        user.subscriptions.setdefault(name, set()).update(change.scope)
-    for name in change.subscription_lists.unsubscribe:
-        if scopes := user.subscriptions.pop(name, set()).difference(change.scope):
-            user.subscriptions[name] = scopes
 
 
 ROUTES = [

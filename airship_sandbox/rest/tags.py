@@ -5,11 +5,11 @@ from typing import Annotated, NamedTuple
 
 from msgspec import Meta, field
 
+from airship_sandbox.airship import Airship
 from airship_sandbox.credentials import Caller, Kind
 from airship_sandbox.errors import Refusal, invalid
 from airship_sandbox.shapes import Strict
 from airship_sandbox.state.audience import Profile
-from airship_sandbox.state.project import Project
 
 Tag = Annotated[str, Meta(min_length=1, max_length=128)]
 Groups = dict[str, Annotated[list[Tag], Meta(max_length=100)]]
@@ -53,13 +53,15 @@ class CheckedTags(NamedTuple):
                     profile.tags.pop(group, None)
 
 
-def check_tags(project: Project, caller: Caller, changes: TagChanges) -> CheckedTags:
+def check_tags(airship: Airship, caller: Caller, changes: TagChanges) -> CheckedTags:
     allowed = ("active", "secure") if caller.kind is Kind.MASTER_SECRET else ("active",)
     groups = changes.add | changes.remove | changes.set
-    states = {group: project.tag_groups.get(group, "missing") for group in groups}
+    states = {group: airship.project.tag_groups.get(group, "missing") for group in groups}
     warnings = [
         f"The following tag groups {problem}: {','.join(group for group in states if states[group] == state)}"
         for state, problem in PROBLEMS.items()
         if state not in allowed and state in states.values()
     ]
+    if airship.audience.secure_group_fails_request and "secure" in set(states.values()).difference(allowed):
+        raise Refusal(403, " ".join(warnings))
     return CheckedTags(changes, frozenset(group for group in states if states[group] in allowed), warnings)

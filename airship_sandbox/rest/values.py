@@ -11,11 +11,13 @@ from airship_sandbox.shapes import Strict
 
 UUID = re.compile(r"[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")
 EMAIL = re.compile(r"[^@\s]+@[^@\s]+\.[^@\s]+")
+MSISDN = re.compile(r"[1-9][0-9]{0,14}")
 NAMED_USER_ID = re.compile(r"(?!\s).{1,128}(?<!\s)")
 DATE_TIME = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d+)?Z?")
 
 Uuid = Annotated[str, Meta(pattern=rf"^{UUID.pattern}\Z")]
 Email = Annotated[str, Meta(pattern=rf"^{EMAIL.pattern}\Z")]
+Msisdn = Annotated[str, Meta(pattern=rf"^{MSISDN.pattern}\Z")]
 NamedUserId = Annotated[str, Meta(pattern=rf"^{NAMED_USER_ID.pattern}\Z")]
 DeviceType = Literal["ios", "android", "amazon", "web", "open", "email", "sms"]
 

@@ -24,14 +24,43 @@ class NamedUser(Profile, kw_only=True):
     channels: set[str] = set()
     subscriptions: dict[str, set[str]] = {}  # Scopes by list. A list with none is dropped.
 
+    def lists_in(self, scope: str) -> set[str]:
+        return {name for name, scopes in self.subscriptions.items() if scope in scopes}
+
 
 class Channel(Profile, kw_only=True):
     id: str
     device_type: str
-    address: str | None = None
+    address: str | None = None  # An email address, or `sms_address(msisdn, sender)`.
+    opt_in: bool = True  # Email channels go by their dates instead.
     named_user_id: str | None = None
-    registration: dict[str, str] = {}  # Opt-in dates, time zone and locale.
+    registration: dict[str, str] = {}  # Dates of consent, suppression, time zone and locale.
     known_from: float = 0  # Creation is asynchronous.
+
+    @property
+    def number(self) -> tuple[str, str]:
+        """An SMS channel's MSISDN and sender."""
+        msisdn, _, sender = (self.address or "").partition("/")
+        return msisdn, sender
+
+    def consents(self, message_type: str = "commercial") -> bool:
+        """For email the later date wins, and a transactional one needs no opt-in unless the person opted out."""
+        if self.device_type != "email":
+            return self.opt_in
+        opted_in, opted_out = (
+            self.registration.get(f"{message_type}_opted_{way}", "") for way in ("in", "out")
+        )
+        return opted_in > opted_out or (message_type == "transactional" and not opted_out)
+
+    def opt_in_to_sms(self, date: str) -> None:
+        self.opt_in, self.registration["opt_in_date"] = True, date
+
+    def opt_out_of_sms(self, date: str) -> None:
+        self.opt_in, self.registration["opt_out_date"] = False, date
+
+
+def sms_address(msisdn: str, sender: str) -> str:
+    return f"{msisdn}/{sender}"
 
 
 class Audience:
@@ -43,6 +72,7 @@ class Audience:
         # Real devices register through Airship's SDK, for which the sandbox has no stand-in.
         self.imagine_devices = True
         self.tags_create_users = True
+        self.secure_group_fails_request = False
         self.channel_creation_seconds: float = 0
         self._clock = clock
 
@@ -72,6 +102,15 @@ class Audience:
             self.associate(channel, named_user_id)
         return channel
 
+    def register(self, device_type: str, address: str) -> Channel:
+        """A channel made through the API, which lookups find only after a while."""
+        channel = self.add_channel(device_type, address=address)
+        channel.known_from = channel.created + self.channel_creation_seconds
+        return channel
+
+    def sms(self, msisdn: str, sender: str) -> Channel | None:
+        return self.by_address.get(sms_address(msisdn, sender))
+
     def find_channel(self, channel_id: str, device_type: str | None = None) -> Channel | None:
         """The channel, unless it is of another type. An ID never seen may be taken for a real device."""
         channel = self.channels.get(channel_id.lower())
@@ -89,10 +128,16 @@ class Audience:
             self.named_users[channel.named_user_id].channels.discard(channel.id)
         channel.named_user_id = None
 
+    def drop(self, channel: Channel) -> None:
+        self.disassociate(channel)
+        del self.channels[channel.id]
+        self.by_address.pop(channel.address or "", None)
+
     def uninstall(self, named_user_id: str) -> None:
-        user = self.named_users.pop(named_user_id, None)
-        for channel_id in user.channels if user else ():
-            self.by_address.pop(self.channels.pop(channel_id).address or "", None)
+        if user := self.named_users.get(named_user_id):
+            for channel_id in list(user.channels):
+                self.drop(self.channels[channel_id])
+            del self.named_users[named_user_id]
 
     def clear(self) -> None:
         for records in (self.named_users, self.channels, self.by_address, self.held):

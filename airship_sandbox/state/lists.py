@@ -12,6 +12,7 @@ class Upload:
     rows: list[list[str]] = field(default_factory=list)  # Left empty when no history is kept.
     count: int = 0
     apply: Callable[[], list[list[str]]] = list  # Runs when processing ends, and returns the error rows.
+    channel_count: int = 0  # The channels that a static list's rows stand for.
     noticed_at: float = 0
     done_at: float = 0
 

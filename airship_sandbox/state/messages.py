@@ -15,6 +15,7 @@ class Delivery(Struct):
     title: str | None  # Of an email, the subject.
     body: str | None  # Of an email, the plain text.
     fields: dict[str, Any]  # The platform's whole part of the notification.
+    in_message_center: bool = False
 
 
 class Push(Struct):
@@ -30,3 +31,11 @@ class Entrance(Struct):
     named_user_id: str | None
     entrance_id: str | None
     global_attributes: dict[str, Any]
+
+
+class OptInText(Struct):
+    """A text that asks a person to opt in, which Airship sends for a number registered without consent."""
+
+    msisdn: str
+    sender: str
+    push_id: str

@@ -119,6 +119,12 @@ class EventLog:
             part = slice(start - self._start, start - self._start + size)
             return Page(start, self._lines[part], self._types[part], self._shards[part])
 
+    def since(self, position: int) -> Page:
+        """Every event from `position` that is still held, even if its time in the window is up."""
+        with self._lock:
+            part = slice(max(position - self._start, 0), None)
+            return Page(max(position, self._start), self._lines[part], self._types[part], self._shards[part])
+
     def _append(self, entries: Iterable[Entry]) -> None:
         latest = self._arrivals[-1] if self._arrivals else 0.0
         for line, kind, shard, arrival in entries:

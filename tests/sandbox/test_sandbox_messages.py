@@ -129,7 +129,7 @@ def test_one_invalid_push_fails_the_whole_request(sandbox, client, bad):
 
 
 def test_validation_sends_nothing(sandbox, client):
-    assert client.post("/api/push/validate", json=push()).json() == {"ok": True}
+    assert client.post("/api/push/validate", json=push()).json()["ok"]
     assert not sandbox.pushes
 
 
@@ -139,7 +139,7 @@ def test_a_body_over_5_mib_is_too_large(client):
 
 def test_segments_and_templates_can_be_listed_and_looked_up(sandbox, client):
     template_id = sandbox.project.add_template("Sale", alert="Half off")
-    page = client.get("/api/content/templates?page=2&page_size=1").json()
+    page = client.get("/api/content/templates?page=6&page_size=1").json()
 
     assert [each["id"] for each in page["content_templates"]] == [template_id]
     assert client.get(f"/api/content/templates/{template_id}").json()["content_template"]["name"] == "Sale"

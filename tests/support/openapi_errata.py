@@ -36,7 +36,8 @@ def _ref(name: str) -> Spec:
 
 
 def _body(spec: Spec, path: str) -> Spec:
-    return spec["paths"][path]["post"]["requestBody"]["content"]["application/json"]["schema"]
+    schema = spec["paths"][path]["post"]["requestBody"]["content"]["application/json"]["schema"]
+    return _schema(spec, schema["$ref"].split("/")[-1]) if "$ref" in schema else schema
 
 
 def _replace(schema: Spec, by: Spec) -> None:
@@ -94,6 +95,7 @@ def lookups_and_next_pages_use_query_parameters_that_are_not_declared(spec: Spec
         "/api/named_users": ["id", "start", "limit"],
         "/api/channels": ["start"],
         "/api/segments": ["start"],
+        **{path: ["offset"] for path in spec["paths"] if path.startswith("/api/reports/")},
     }
     for path, names in undeclared.items():
         spec["paths"][path]["get"].setdefault("parameters", []).extend(
@@ -136,8 +138,22 @@ def airships_own_client_tags_one_named_user_without_an_array(spec: Spec) -> None
 
 
 @erratum(REST)
-def tag_operations_on_an_email_channel_are_declared_as_bare_groups(spec: Spec) -> None:
-    _schema(spec, "emailChannelObject")["properties"]["tag_operations"] = _ref("namedUserTags")
+def tag_operations_in_a_registration_are_declared_as_bare_groups(spec: Spec) -> None:
+    for registration in (_schema(spec, "emailChannelObject"), _body(spec, "/api/channels/sms")):
+        registration["properties"]["tag_operations"] = _ref("namedUserTags")
+
+
+@erratum(REST)
+def the_sender_in_an_sms_lookup_is_declared_a_number_though_it_is_text_elsewhere(spec: Spec) -> None:
+    for node in nodes(spec["paths"]["/api/channels/sms/{msisdn}/{sender}"]):
+        if node.get("name") == "sender":
+            node["schema"] = {"type": "string"}
+
+
+@erratum(REST)
+def the_audience_for_sms_tags_has_two_keys_which_are_declared_as_one(spec: Spec) -> None:
+    audience = _body(spec, "/api/channels/sms/tags")["properties"]["audience"]
+    audience |= {"maxProperties": 2, "required": ["msisdn", "sender"]}
 
 
 @erratum(REST)
