@@ -39,6 +39,7 @@ def serving(recording: Path, encoding: str = "identity") -> Iterator[str]:
         def do_POST(self) -> None:
             self.rfile.read(int(self.headers["Content-Length"]))
             self.send_response_only(200)
+            self.send_header("Content-Type", "application/vnd.urbanairship+x-ndjson; version=3;")
             self.send_header("Transfer-Encoding", "chunked")
             self.send_header("Content-Encoding", encoding)
             self.end_headers()

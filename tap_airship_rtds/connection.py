@@ -3,11 +3,11 @@
 import threading
 from contextlib import suppress
 from datetime import UTC, datetime
-from email.utils import parsedate_to_datetime
 from typing import NamedTuple
 
 import requests
 
+from airship_client.answers import http_time
 from airship_client.client import Client
 from airship_client.errors import translated
 
@@ -70,8 +70,9 @@ class Connection:
         self._wake.set()
 
     def _read(self, response: requests.Response) -> None:
+        server_time = http_time(response.headers.get("Date", "")) or datetime.now(UTC)
         with self._changed:  # Or `take` could miss `Opened`, and then find `Ended`.
-            self._response, self._opened = response, Opened(_server_time(response))
+            self._response, self._opened = response, Opened(server_time)
         self._wake.set()
         # `read1` returns whatever has arrived, and inflates no more than it is asked for.
         while not self._closed and (chunk := response.raw.read1(_BLOCK_BYTES, decode_content=True)):
@@ -80,11 +81,3 @@ class Connection:
                 self._size += len(chunk)
                 self._wake.set()
                 self._changed.wait_for(lambda: self._size < _BLOCK_BYTES or self._closed)
-
-
-def _server_time(response: requests.Response) -> datetime:
-    try:
-        moment = parsedate_to_datetime(response.headers.get("Date", ""))
-    except (ValueError, OverflowError):
-        return datetime.now(UTC)
-    return moment.replace(tzinfo=moment.tzinfo or UTC)

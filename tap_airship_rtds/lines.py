@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from airship_plugin.errors import Failure
 
-LONGEST_LINE = 4 * 2**20
+LONGEST_LINE = 8 * 2**20  # Airship takes a push of 5 MiB, and base64 adds a third to it in its PUSH_BODY.
 ENDLESS_LINE = 2**30
 
 

@@ -4,6 +4,8 @@ import threading
 import time
 from collections.abc import Generator
 from contextlib import closing
+from datetime import datetime
+from typing import Any
 
 from airship_client.client import Client
 from tap_airship_rtds.connection import Connection, Ended, Opened
@@ -34,6 +36,23 @@ class Peek:
         with closing(self._watch(body, QUIET_SECONDS)) as seen:
             is_silent = all(isinstance(each, Opened) for each in seen)
         return is_silent and self.first_line({"start": "EARLIEST"}) is not None
+
+    def oldest_waiting(self, body: Any, if_unknown: datetime) -> datetime | None:
+        """When the first event that this request would bring was processed. None if no event is waiting."""
+        offset = body.get("resume_offset")
+        answer: datetime | None = if_unknown
+        with closing(self._watch(body, PATIENCE_SECONDS)) as seen:
+            for each in seen:
+                match each:
+                    case Opened():
+                        answer = None
+                    case KeepAlive() if each.offset == offset:
+                        return None
+                    case KeepAlive():  # Airship is passing events that the filter does not match.
+                        offset, answer = each.offset, if_unknown
+                    case _:
+                        return getattr(each, "processed", None) or if_unknown
+        return answer
 
     def _watch(
         self, body: object, seconds: float

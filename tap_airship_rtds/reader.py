@@ -2,9 +2,10 @@
 
 import logging
 import threading
-from datetime import datetime, timedelta
+from datetime import datetime
 from itertools import groupby
 from typing import Any
+from urllib.parse import urlsplit
 
 from airship_client.client import Client
 from airship_client.errors import AirshipError, NotFound, StatusError
@@ -12,7 +13,9 @@ from airship_plugin.errors import Failure, listed
 from tap_airship_rtds.connection import Connection, Ended, Opened
 from tap_airship_rtds.dating import Dating
 from tap_airship_rtds.head import Head
+from tap_airship_rtds.lag import Lag
 from tap_airship_rtds.lines import LONGEST_LINE, LineSplitter
+from tap_airship_rtds.long_lines import LongLineLosses
 from tap_airship_rtds.output import Output
 from tap_airship_rtds.parse import KeepAlive, NotAnEvent, parse
 from tap_airship_rtds.peek import Peek
@@ -54,11 +57,13 @@ class Reader:
         self._start_position = start_position
         self._limits = limits
         self._logger = logger
-        self._attempts = Attempts(limits.follow)
+        self._attempts = Attempts(limits.follow, limits.is_test)
         self._head = Head()
         self._peek = Peek(client, query.path)
         self._window = Window(position, self._peek, logger)
         self._dating = Dating(position, self._peek, self._head, limits.follow)
+        self._lag = Lag(position, self._peek)
+        self._long_lines = LongLineLosses(position)
         self._recent = RecentIds()
         self._repeats = self._bad_lines = 0
         self._offset_expired = self._project_was_empty = False
@@ -95,10 +100,12 @@ class Reader:
     def interrupt(self, outcome: str) -> None:
         if self._attempts.failing and not self._attempts.ever_heard:
             self._fail(self._attempts.complaint)
-            return
-        if not self._attempts.failing:
-            self._locate_last_offset()
-        self._finish(outcome)
+        elif not (self._first_opened_at or self._attempts.ever_heard):
+            self._fail(f"{outcome} Airship had not yet answered, so nothing was read.")
+        else:
+            if not self._attempts.failing:
+                self._locate_last_offset()
+            self._finish(outcome)
 
     def prepare_for_state(self) -> None:
         self.output.flush()
@@ -121,6 +128,7 @@ class Reader:
             self._client, self._query.path, self._query.body(start), self._wake, delay
         )
         self._splitter = LineSplitter(self._on_long_line)
+        self._long_lines.reconnected()
         self._attempts.begins_in(delay)
         self._awaiting_first_line = self._is_silent = True
         self._is_open = False
@@ -188,7 +196,10 @@ class Reader:
             )
 
     def _on_no_data(self, error: NotFound) -> None:
-        if self._limits.follow:
+        if urlsplit(self._client.hosts.events).path and "data" not in error.reason.lower():
+            # Airship gives a 404 for an unknown path too, and only a path in `api_url` can make it unknown.
+            self._fail(f"{error} Check the path in `api_url`: the tap adds `{self._query.path}` to it.")
+        elif self._limits.follow:
             self._attempts.ever_heard = self._project_was_empty = True
             self._retry(error)
         else:
@@ -231,7 +242,7 @@ class Reader:
         self.output.write(fresh)
         self._dating.pass_events(rows)
         if self._head.reached_by(rows) and not self._limits.follow:
-            self._finish("Caught up.")
+            self._catch_up()
         elif self.output.count >= self._limits.events:
             self._stop_at_cap("max_events_per_run")
 
@@ -241,18 +252,21 @@ class Reader:
         # On a busy stream that the filter does not match, keep-alives move for ever and no event comes.
         at_head = stood_still or self._head.is_new(self._dating.locate_if_due())
         if at_head and not self._limits.follow:
-            self._finish("Caught up.")
+            self._catch_up()
 
     def _on_heard(self, offset: str | None, processed: datetime | None) -> None:
         self._attempts.heard()
-        self._check_first_line(offset, processed)
+        self._note_losses(offset, processed)
 
-    def _check_first_line(self, offset: str | None, processed: datetime | None) -> None:
+    def _note_losses(self, offset: str | None, processed: datetime | None) -> None:
+        """Those that lie between the position and this line, which comes next."""
+        self._long_lines.moving_on()
         if self._awaiting_first_line and offset != self.position.offset:
             self._window.resumed(processed, self._head.now())
         self._awaiting_first_line = False
 
     def _on_long_line(self, size: int) -> None:
+        self._long_lines.dropped()
         self._on_bad_line(NotAnEvent(None, f"the limit is {LONGEST_LINE:,} bytes", size))
 
     def _on_bad_line(self, line: NotAnEvent) -> None:
@@ -261,7 +275,7 @@ class Reader:
             after = self.position.offset
             self._logger.warning("Passed a line of %d bytes after offset %s: %s.", line.size, after, line.why)
         if line.offset:
-            self._check_first_line(line.offset, None)
+            self._note_losses(line.offset, None)
             self.position.offset = line.offset
 
     # Ending
@@ -295,9 +309,15 @@ class Reader:
         self._connection.close()  # First, in case Airship allows no other.
         self._dating.locate()
 
+    def _catch_up(self) -> None:
+        self._lag.caught_up()
+        self._finish("Caught up.")
+
     def _stop_at_cap(self, cap: str) -> None:
+        self._connection.close()  # Before the lag is looked up, in case Airship allows no other.
         if self._dating.is_exact and (read_to := self.position.read_to):
-            behind = timedelta(seconds=max(0, round((self._head.now() - read_to).total_seconds())))
+            behind = self._lag.measure(read_to, self._head.now(), self._query.body(self._start()))
+            self.failures += filter(None, [self._lag.complaint(behind)])
             self._finish(f"Stopped at `{cap}`, {behind} behind the stream.", logging.WARNING)
         else:
             self._finish(f"Stopped at `{cap}` with no event to show how far behind it is.", logging.WARNING)
@@ -318,5 +338,4 @@ class Reader:
     def _stop(self) -> None:
         self.done = True
         self._connection.close()
-        if gap := self._window.report():
-            self.failures.append(gap)
+        self.failures += filter(None, [self._window.report(), self._long_lines.report()])

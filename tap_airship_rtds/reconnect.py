@@ -6,6 +6,7 @@ from airship_client.errors import AirshipError
 from airship_client.pace import LONGEST_RETRY_AFTER_SECONDS, delays
 
 MOST_FRUITLESS_ATTEMPTS = 10
+MOST_ATTEMPTS_IN_A_TEST = 3  # Somebody is waiting for the answer.
 ANSWER_SECONDS = 3.0  # How long an attempt has to bring something, even if the time cap comes first.
 _NOTHING_IN_TIME = "it sent no event or keep-alive in time"
 
@@ -13,8 +14,9 @@ _NOTHING_IN_TIME = "it sent no event or keep-alive in time"
 class Attempts:
     """An attempt is fruitless if it brings neither an event nor a keep-alive, whatever its status."""
 
-    def __init__(self, follow: bool) -> None:
+    def __init__(self, follow: bool, is_test: bool = False) -> None:
         self._follow = follow
+        self._most = MOST_ATTEMPTS_IN_A_TEST if is_test else MOST_FRUITLESS_ATTEMPTS
         self._delays = delays()
         self._fruitless = 0
         self.heard_on_this_one = False
@@ -52,7 +54,7 @@ class Attempts:
     @property
     def hopeless(self) -> bool:
         """A follower that has once been served sits out any outage."""
-        return self._fruitless >= MOST_FRUITLESS_ATTEMPTS and not (self._follow and self.ever_heard)
+        return self._fruitless >= self._most and not (self._follow and self.ever_heard)
 
     @property
     def complaint(self) -> str:

@@ -117,6 +117,8 @@ def flatten(event: Event, line: bytes) -> Row:
         body.identifiers,
         body.status,
         body.reason,
+        body.open_tracking,
+        body.click_tracking,
         body.decay,
         body.scope,
         # Found deeper in the body

@@ -1,5 +1,6 @@
 """The tap's settings. `--about` and the manual come from this declaration."""
 
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from math import inf
@@ -143,6 +144,7 @@ class Limits:
     events: float
     seconds: float
     follow: bool
+    is_test: bool = False
 
     @classmethod
     def of(cls, config: Mapping[str, Any]) -> "Limits":
@@ -170,7 +172,19 @@ def check_together(config: Mapping[str, Any]) -> None:
         )
     if "all" in types and len(types) > 1:
         raise SettingsError("`event_types` must be `all` alone, or a list of types without it.")
+    for name, value in config.items():
+        _refuse_broken_text(name, value)
     _refuse_empty_lists(config.get("filters") or None, "filters")
+
+
+def _refuse_broken_text(name: str, value: object) -> None:
+    """JSON can spell half a surrogate pair, which no request or Singer message can carry."""
+    try:
+        json.dumps(value, ensure_ascii=False, default=str).encode()
+    except UnicodeEncodeError:
+        raise SettingsError(
+            f"`{name}` holds text that is not valid Unicode, such as half an emoji. Correct it."
+        ) from None
 
 
 def _refuse_empty_lists(value: object, place: str) -> None:

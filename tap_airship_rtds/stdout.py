@@ -27,6 +27,8 @@ class MessageWriter(GenericSingerWriter[bytes, Message]):
 
 
 def write(lines: bytes) -> None:
+    if sys.stdout is None:  # How Python shows that it was closed before the program began.
+        raise Failure("Cannot write to standard output: it is closed. Send it to a target or a file.")
     rest = memoryview(lines)
     try:
         while rest:  # When unbuffered, as under Meltano, a signal cuts a write short.

@@ -1,26 +1,25 @@
 """The Singer plugin."""
 
 import io
-import json
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from typing import IO, Any, ClassVar, cast
 
+import msgspec
 from singer_sdk import Stream
 from singer_sdk.helpers.capabilities import CapabilitiesEnum, TapCapabilities
 from singer_sdk.singerlib import Catalog
 
 from airship_client.hosts import Hosts
-from airship_plugin.errors import Failure, listed
+from airship_plugin.errors import Failure, did_you_mean, listed
 from airship_plugin.plugin import AirshipPlugin
 from airship_plugin.progress import progress
 from airship_plugin.stream_maps import writing
-from tap_airship_rtds import maps
+from tap_airship_rtds import maps, stdout
 from tap_airship_rtds.run import Run
 from tap_airship_rtds.sdk import InterleavingTap
 from tap_airship_rtds.settings import SETTINGS, Limits, check_together
-from tap_airship_rtds.stdout import MessageWriter
 from tap_airship_rtds.streams import STREAMS, AirshipStream
 
 
@@ -29,7 +28,7 @@ class TapAirshipRTDS(AirshipPlugin, InterleavingTap):
 
     name = "tap-airship-rtds"
     config_jsonschema = SETTINGS
-    message_writer_class = MessageWriter
+    message_writer_class = stdout.MessageWriter
     capabilities: ClassVar[list[CapabilitiesEnum]] = [
         each for each in InterleavingTap.capabilities if each is not TapCapabilities.ACTIVATE_VERSION
     ]
@@ -60,6 +59,11 @@ class TapAirshipRTDS(AirshipPlugin, InterleavingTap):
             raise Failure("The saved state is damaged: it must be the `value` of a STATE message.") from None
         if state and "bookmarks" not in state:  # Ignoring it would start over, or with `latest` skip events.
             raise Failure("The saved state has no `bookmarks`: it must be the `value` of a STATE message.")
+        _refuse_misnamed(state.get("bookmarks", {}))
+
+    def run_discovery(self) -> str:
+        stdout.write(f"{(text := self.catalog_json_text)}\n".encode())
+        return text
 
     def sync_together(self, streams: Sequence[Stream]) -> None:
         # To read a stream that the maps remove would move its offset past events that went nowhere.
@@ -67,7 +71,7 @@ class TapAirshipRTDS(AirshipPlugin, InterleavingTap):
             return
         limits = Limits.of(self.config)
         if sample := streams[0].ABORT_AT_RECORD_COUNT:
-            limits = replace(Limits.of({**self.config, "follow": False}), events=sample)
+            limits = replace(Limits.of({**self.config, "follow": False}), events=sample, is_test=True)
         with ExitStack() as stack:
             readers = [stack.enter_context(cast(AirshipStream, each).reader(limits)) for each in streams]
             run = Run(readers, limits, self._save, lambda: self.signalled)
@@ -97,14 +101,22 @@ class TapAirshipRTDS(AirshipPlugin, InterleavingTap):
         self.state_writer.write_state(self.state)
 
 
+def _refuse_misnamed(bookmarks: dict[str, Any]) -> None:
+    """An offset saved under a misspelt stream would be passed over, and the run taken for a first one."""
+    names = {stream.name for stream in STREAMS}
+    for name in bookmarks.keys() - names:
+        if fix := did_you_mean(name, names - bookmarks.keys()):
+            raise Failure(f"The saved state has a bookmark for `{name}`, which is not a stream.{fix}")
+
+
 def _readable(file: IO[str] | None, build: Callable[[dict[str, Any]], object]) -> IO[str] | None:
     """The file again, once it is known that the SDK can read it without a traceback."""
     if file is None:
         return None
     try:
         text = file.read().removeprefix("\ufeff")
-        build({**json.loads(text)})
-    except ValueError as error:
+        build({**msgspec.json.decode(text)})  # Stricter than the SDK: what it takes, the tap can write back.
+    except (ValueError, RecursionError) as error:
         raise Failure(f"{file.name} is not valid JSON: {error}.") from None
     except (TypeError, KeyError, AttributeError):
         raise Failure(f"{file.name} is not a Singer {'state' if build is dict else 'catalog'}.") from None

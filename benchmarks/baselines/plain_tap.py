@@ -66,13 +66,21 @@ def flatten(event):
     }
 
 
-def message(push):
-    """Looks only where the simplest pushes have them."""
+def message(payload):
+    """Looks only where the sandbox's pushes have them."""
+    push = payload.get("variants", [payload.get("outcome", {})])[0].get("push", payload)
     notification = push.get("notification", {})
+    parts = [notification, *notification.values(), push.get("message"), push.get("in_app")]
+
+    def first(*keys):
+        return next(
+            (part[key] for part in parts if isinstance(part, dict) for key in keys if key in part), None
+        )
+
     return {
-        "body_message_name": push.get("name") or push.get("options", {}).get("message_name"),
-        "body_title": notification.get("ios", {}).get("title"),
-        "body_text": notification.get("alert"),
+        "body_message_name": payload.get("name") or push.get("options", {}).get("message_name"),
+        "body_title": first("title", "subject"),
+        "body_text": first("alert", "plaintext_body", "body"),
     }
 
 

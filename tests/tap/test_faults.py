@@ -213,9 +213,47 @@ def test_an_outage_half_way_fails_the_run_and_keeps_what_was_read(tap, sandbox, 
     assert ids(first.records + tap.run(first.state).records) == backlog
 
 
-def test_a_page_that_is_not_a_stream_fails_the_run(tap, sandbox):
-    sandbox.faults.add(status=200, body="<html>\nPlease log in\n</html>\n", times=None)
-    assert "before any event or keep-alive" in tap.fail().failure
+FOREIGN = {
+    "sign-in page": {"status": 200, "body": "<html>\nPlease log in\n</html>\n"},
+    "gateway's JSON": {
+        "status": 200,
+        "body": '{"id": "request-1", "offset": "0"}\n',
+        "headers": {"Content-Type": "application/json"},
+    },
+    "proxy's 404": {"status": 404, "body": "<html>Not found</html>"},
+    "gateway's 404": {"status": 404, "body": {"message": "The requested resource does not exist"}},
+}
+
+
+@pytest.mark.parametrize("follow", [False, True])
+@pytest.mark.parametrize("answer", FOREIGN.values(), ids=FOREIGN)
+def test_an_answer_that_is_not_airships_is_an_outage(tap, sandbox, backlog, answer, follow):
+    sandbox.faults.add(**answer, times=None)
+    first = tap.fail(follow=follow)
+    assert "not in Airship's form" in first.failure
+    assert (first.records, first.offset) == ([], None)
+    sandbox.faults.clear()
+    sandbox.faults.add(**answer, times=2)
+    assert ids(tap.run(first.state).records) == backlog
+
+
+def test_a_connection_test_soon_fails_on_an_answer_that_is_not_airships(tap, sandbox):
+    sandbox.faults.add(**FOREIGN["proxy's 404"], times=None)
+    assert "not in Airship's form" in tap.spawn("--test").finish().failure
+    assert len(sandbox.requests) == 3
+
+
+@pytest.mark.off_spec
+@pytest.mark.parametrize("follow", [False, True])
+@pytest.mark.parametrize("path", ["/api", "/api/events", "/airship"])
+def test_a_wrong_path_in_api_url_is_not_taken_for_a_project_without_data(tap, sandbox, path, follow):
+    assert "Check the path in `api_url`" in tap.fail(api_url=sandbox.url + path, follow=follow).failure
+
+
+def test_a_project_without_data_is_no_failure_behind_a_proxy_with_a_path(tap, sandbox, requests_mock):
+    refusal = {"ok": False, "error": "No data for this app key"}
+    requests_mock.post(f"{sandbox.url}/airship/api/events", status_code=404, json=refusal)
+    assert "no data for this project yet" in tap.run(api_url=f"{sandbox.url}/airship").log
 
 
 def test_a_line_without_end_fails_the_run_and_keeps_what_was_read(tap, sandbox, monkeypatch):

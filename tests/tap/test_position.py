@@ -181,6 +181,38 @@ def test_damaged_state_is_refused_and_not_taken_for_a_first_run(tap, sandbox, st
     assert not sandbox.requests
 
 
+@pytest.mark.parametrize(
+    "edit",
+    [
+        {"offset": "12"},
+        {"replication_key": "offset", "resume_offset": "12"},
+        {"replication_key_value": None},
+        {"app_key": "...", "replication_key_value": ""},
+        {"app_key": "...", "last_offset": "12"},
+        {"app_key": "...", "replication_key_value": "34", "offset": "12"},
+    ],
+    ids=str,
+)
+def test_a_bookmark_without_an_offset_under_the_right_key_is_refused(tap, sandbox, edit):
+    bookmark = {key: sandbox.credentials.app_key if value == "..." else value for key, value in edit.items()}
+    result = tap.fail({"bookmarks": {"events": bookmark}}, start_position="latest")
+    assert "must hold its offset as `replication_key_value`" in result.failure
+    assert not sandbox.requests and not result.of_type("STATE")
+
+
+def test_a_bookmark_under_a_misspelt_stream_is_refused(tap):
+    state = {"bookmarks": {"event": {"replication_key_value": "12"}}}
+    assert "Did you mean `events`?" in tap.fail(state, start_position="latest").failure
+
+
+def test_the_taps_own_bookmark_from_before_any_data_is_accepted(tap, sandbox):
+    sandbox.stream.has_data = False
+    state = tap.run().state
+    sandbox.stream.has_data = True
+    event = sandbox.events.add()
+    assert ids(tap.run(state).records) == [event["id"]]
+
+
 def test_an_offset_can_be_given_by_hand(tap, sandbox):
     first, second = sandbox.events.add(), sandbox.events.add()
     state = {"bookmarks": {"events": {"replication_key_value": first["offset"]}}}

@@ -3,6 +3,7 @@
 import base64
 import json
 import signal
+import socket
 import subprocess
 import sys
 import zlib
@@ -69,6 +70,21 @@ def test_a_full_disk_is_one_message(tap):
         assert "No space left" in tap.spawn(stdout=full).finish().failure
 
 
+@pytest.mark.parametrize("options", [[], ["--test"], ["--discover"]], ids=str)
+def test_a_standard_output_that_was_closed_from_the_start_is_one_message(tap, sandbox, options):
+    process = tap.spawn(*options, command=("sh", "-c", 'exec "$@" >&-', "-", COMMAND))
+    assert "standard output: it is closed" in process.finish().failure
+    assert not sandbox.requests
+
+
+def test_sigterm_before_the_first_answer_is_not_green(tap):
+    with socket.create_server(("127.0.0.1", 0)) as unanswering:
+        process = tap.spawn(api_url=f"http://127.0.0.1:{unanswering.getsockname()[1]}", follow=True)
+        with unanswering.accept()[0]:
+            process.popen.terminate()
+            assert "Airship had not yet answered" in process.finish().failure
+
+
 def test_settings_come_from_the_environment_and_state_from_a_file(tap, sandbox, tmp_path):
     state = tmp_path / "state.json"
     state.write_text(json.dumps(tap.run().state))
@@ -82,6 +98,7 @@ def test_settings_come_from_the_environment_and_state_from_a_file(tap, sandbox, 
     ("option", "text", "message"),
     [
         ("--state", '{"bookmarks": {', "is not valid JSON"),
+        ("--state", r'{"bookmarks": {"events": {"replication_key_value": "\ud83d"}}}', "is not valid JSON"),
         ("--catalog", '{"streams": [1]}', "is not a Singer catalog"),
     ],
 )

@@ -63,6 +63,8 @@ BODY_TEXTS = (
 DETAILS = {name: f"the {name}" for name in BODY_TEXTS} | {
     "value": 7,
     "properties": {"original_url": "the url"},
+    "open_tracking": True,
+    "click_tracking": False,
     "decay": True,
     "enrolled": ["joined"],
     "canceled": ["left"],

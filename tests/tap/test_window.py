@@ -254,7 +254,9 @@ def test_a_follower_whose_filter_never_matches_keeps_its_time_up(tap, sandbox, m
     state = tap.run().state
     passed = filtered_backlog(sandbox)
     time_runs_out(lambda: tap.has_written(passed["offset"]))
-    states = tap.run(state, follow=True, max_poll_seconds=3600, **OPENS).of_type("STATE")
+    behind = tap.fail(state, follow=True, max_poll_seconds=3600, **OPENS)
+    assert "falling behind" in behind.failure
+    states = behind.of_type("STATE")
     periodic = next(each["value"] for each in states if passed["offset"] in str(each))
     sandbox.clock.advance(1.5 * DAY)
     time_runs_out(lambda: False)
