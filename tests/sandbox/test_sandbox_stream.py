@@ -36,7 +36,7 @@ def test_a_backlog_is_varied_and_set_by_its_seed():
 
     assert ids(events[:1000]) == ids(second.all())
     assert len(set(ids(events))) == 2000
-    assert len({event["type"] for event in events}) == 14
+    assert len({event["type"] for event in events}) > 20
     assert 800 < len(json.dumps(events)) / 2000 < 1300
 
 
