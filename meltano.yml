@@ -17,6 +17,11 @@ plugins:
     - {name: api_url, kind: string}
     - {name: access_token, kind: string, sensitive: true}
     - {name: master_secret, kind: string, sensitive: true}
+    - {name: client_id, kind: string}
+    - {name: client_secret, kind: string, sensitive: true}
+    - {name: private_key, kind: string, sensitive: true}
+    - {name: rest_streams, kind: array}
+    - {name: start_date, kind: string}
     - name: start_position
       kind: options
       options:

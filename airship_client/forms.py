@@ -16,7 +16,7 @@ Form = Callable[[requests.Response], bool]
 _RESULTS = {
     *("named_users", "channel", "channels", "lists", "subscription_lists", "segments", "criteria"),
     *("content_template", "content_templates", "pipelines", "activities", "push_body"),
-    *("sends", "opens", "optins", "optouts", "responses"),
+    *("sends", "opens", "optins", "optouts", "timeinapp", "responses"),
 }
 
 

@@ -11,8 +11,8 @@ Item = dict[str, Any]
 _MOST_EMPTY_PAGES_IN_A_ROW = 100
 
 
-def items(client: Client, path: str, key: str) -> Iterator[Item]:
-    """Whatever each page holds under `key`, with one page in memory at a time. `path` may have a query.
+def items(client: Client, path: str, *keys: str) -> Iterator[Item]:
+    """Whatever each page holds under the first of `keys` that it has, with one page in memory at a time.
 
     A listing that cannot be read to its end raises, so that a part is never taken for the whole.
     """
@@ -23,7 +23,7 @@ def items(client: Client, path: str, key: str) -> Iterator[Item]:
     while True:
         seen.add(hash(path))
         page = client.get(path)
-        found = _listed(page, key, endpoint)
+        found = _listed(page, next((key for key in keys if key in page), keys[0]), endpoint)
         if found and found[0] == last:  # `next_page` may start at the item that ended the page before.
             found = found[1:]
         if found:

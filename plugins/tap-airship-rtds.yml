@@ -36,7 +36,25 @@ settings:
 - name: master_secret
   kind: string
   sensitive: true
-  description: The project's master secret. Enables the stream `compliance_events`.
+  description: The project's master secret. Enables the stream `compliance_events`, and serves `rest_streams`.
+- name: client_id
+  kind: string
+  description: An OAuth client's ID, for `rest_streams`. Give `client_secret` or `private_key` with it.
+- name: client_secret
+  kind: string
+  sensitive: true
+  description: The secret of that OAuth client.
+- name: private_key
+  kind: string
+  sensitive: true
+  description: The private key of that OAuth client, as PEM text.
+- name: rest_streams
+  kind: array
+  description: The streams to read from the REST API, such as `messages` and `named_users`. By default, none.
+- name: start_date
+  kind: string
+  description: The first day of `messages` and `daily_totals`, such as 2025-01-31. By default, 90 days before their
+    first run.
 - name: start_position
   kind: options
   options:

@@ -25,11 +25,18 @@ class MessageText(NamedTuple):
 
 def message_text(payload: str) -> MessageText:
     """`payload` is JSON in base64. All three are None if it cannot be decoded, as when Airship trimmed it."""
+    return text_of(decoded(payload))
+
+
+def decoded(payload: str) -> Any:
     try:
         data = b64decode(payload + "==", altchars=b"-_")  # Airship may leave the padding off.
-        root = msgspec.json.decode(repaired(data))
+        return msgspec.json.decode(repaired(data))
     except (ValueError, RecursionError):
-        return MessageText()
+        return None
+
+
+def text_of(root: Any) -> MessageText:
     pushes = list(_found([root], _PUSHES))
     parts = list(_found(_found(pushes, _PARTS), _FIELDS))
     return MessageText(
@@ -37,6 +44,11 @@ def message_text(payload: str) -> MessageText:
         title=_first_text(parts, _TITLES),
         text=_first_text(parts, _TEXTS),
     )
+
+
+def categories_of(root: Any) -> list[str] | None:
+    found = _found(_found([root], _PUSHES), ["campaigns.categories"])
+    return list(dict.fromkeys(each for each in found if isinstance(each, str))) or None
 
 
 def _first_text(values: Iterable[Any], paths: Iterable[str]) -> str | None:

@@ -6,7 +6,6 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from typing import Any
 
-from airship_plugin.errors import Failure
 from tap_airship_rtds import stdout
 from tap_airship_rtds.reader import Reader
 from tap_airship_rtds.settings import Limits
@@ -30,7 +29,8 @@ class Run:
         self._wake = threading.Event()
         self._began = self._saved_at = time.monotonic()
 
-    def run(self) -> None:
+    def run(self) -> list[str]:
+        """Returns why each stream that failed did so."""
         stdout.widen_pipe()
         with ExitStack() as connections:
             for reader in self._readers:
@@ -39,8 +39,7 @@ class Run:
             while active := [reader for reader in self._readers if not reader.done]:
                 self._turn(active)
         self._checkpoint()
-        if failures := self._failures():
-            raise Failure(" ".join(failures))
+        return self._failures()
 
     def describe(self) -> str:
         return "; ".join(f"{reader.name}: {reader.describe()}" for reader in self._readers)

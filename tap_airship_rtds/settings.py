@@ -3,11 +3,15 @@
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from math import inf
 from typing import Any
 
 from airship_plugin.errors import SettingsError
-from airship_plugin.settings import PROJECT_SETTINGS, Schema, closed, setting, token
+from airship_plugin.settings import PROJECT_SETTINGS, Schema, closed, secret, setting, token
+from tap_airship_rtds.rest import TABLES
+from tap_airship_rtds.rest.periods import FIRST_RUN_DAYS
+from tap_airship_rtds.rest.table import moment
 
 DEFAULT_EVENT_TYPES = (
     "SEND",
@@ -37,6 +41,7 @@ DEFAULT_EVENT_TYPES = (
 )
 _DEFAULT_MAX_EVENTS = 1_000_000
 _DEFAULT_MAX_SECONDS = 300
+_FIRST_REPORTS = datetime(2000, 1, 1, tzinfo=UTC)  # A mistyped year would cost thousands of requests.
 
 _NAME = {"type": "string", "minLength": 1}
 _OBJECT = {"type": "object", "minProperties": 1}
@@ -89,7 +94,25 @@ SETTINGS = closed(
     {
         **PROJECT_SETTINGS,
         "access_token": token("A Real-Time Data Streaming token. Enables the stream `events`."),
-        "master_secret": token("The project's master secret. Enables the stream `compliance_events`."),
+        "master_secret": token(
+            "The project's master secret. Enables the stream `compliance_events`, and serves `rest_streams`."
+        ),
+        "client_id": setting(
+            "string",
+            "An OAuth client's ID, for `rest_streams`. Give `client_secret` or `private_key` with it.",
+        ),
+        "client_secret": token("The secret of that OAuth client."),
+        "private_key": secret("The private key of that OAuth client, as PEM text."),
+        "rest_streams": setting(
+            "array",
+            "The streams to read from the REST API, such as `messages` and `named_users`. By default, none.",
+            items={"type": "string", "enum": list(TABLES)},
+        ),
+        "start_date": setting(
+            "string",
+            "The first day of `messages` and `daily_totals`, such as 2025-01-31. "
+            f"By default, {FIRST_RUN_DAYS} days before their first run.",
+        ),
         "start_position": setting(
             "string",
             "Where to begin when there is no saved offset.",
@@ -158,10 +181,8 @@ def check_together(config: Mapping[str, Any]) -> None:
     """The mistakes that lie between settings, where a schema's message would not help."""
     count, index = config.get("partition_count"), config.get("partition_index")
     types = {name.strip().lower() for name in config.get("event_types", ())}
-    if "access_token" not in config and "master_secret" not in config:
-        raise SettingsError(
-            "Give `access_token` to read `events`, `master_secret` to read `compliance_events`, or both."
-        )
+    _check_credentials(config)
+    _check_start_date(config)
     if (count is None) != (index is None):
         raise SettingsError("Give `partition_count` and `partition_index` together.")
     if count is not None and index >= count:
@@ -175,6 +196,36 @@ def check_together(config: Mapping[str, Any]) -> None:
     for name, value in config.items():
         _refuse_broken_text(name, value)
     _refuse_empty_lists(config.get("filters") or None, "filters")
+
+
+def _check_credentials(config: Mapping[str, Any]) -> None:
+    oauth = [name for name in ("client_id", "client_secret", "private_key") if name in config]
+    if oauth and (oauth[0] != "client_id" or len(oauth) != 2):
+        raise SettingsError("Give `client_id` with either `client_secret` or `private_key`.")
+    if (
+        "access_token" not in config
+        and "master_secret" not in config
+        and not (oauth and config.get("rest_streams"))
+    ):
+        raise SettingsError(
+            "Give `access_token` to read `events`, `master_secret` to read `compliance_events`, or both. "
+            "An OAuth client reads only the streams listed in `rest_streams`."
+        )
+
+
+def _check_start_date(config: Mapping[str, Any]) -> None:
+    if "start_date" not in config:
+        return
+    if "rest_streams" not in config:
+        raise SettingsError("`start_date` is only for `rest_streams`. Events begin at `start_position`.")
+    try:
+        is_sensible = _FIRST_REPORTS <= moment(config["start_date"]) <= datetime.now(UTC)
+    except (ValueError, OverflowError):
+        is_sensible = False
+    if not is_sensible:
+        raise SettingsError(
+            f"`start_date` must be a day from {_FIRST_REPORTS.year} to today, such as 2025-01-31."
+        )
 
 
 def _refuse_broken_text(name: str, value: object) -> None:

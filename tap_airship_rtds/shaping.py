@@ -41,20 +41,21 @@ class Shaper:
         if isinstance(stream_map, SameRecordTransform) and not stream_map.flattening_enabled:
             return list(starmap(SparseRow, map(astuple, rows))) if self._omit_nulls else rows
         # Going through JSON gives a map plain values. It sees null columns too, or naming one would fail.
-        records = (_transformed(stream_map, record) for record in _decode_lines(encode_lines(rows)))
+        records = (transformed(stream_map, record) for record in _decode_lines(encode_lines(rows)))
         kept = [record for record in records if record is not None]
-        return list(map(_without_nulls, kept)) if self._omit_nulls else kept
+        return list(map(without_nulls, kept)) if self._omit_nulls else kept
 
 
-def _without_nulls(record: dict[str, Any]) -> dict[str, Any]:
+def without_nulls(record: dict[str, Any]) -> dict[str, Any]:
     return {column: value for column, value in record.items() if value is not None}
 
 
-def _transformed(stream_map: StreamMap, record: dict[str, Any]) -> dict[str, Any] | None:
+def transformed(stream_map: StreamMap, record: dict[str, Any]) -> dict[str, Any] | None:
     try:
         return stream_map.transform(record)
     except Exception as error:  # An expression is the user's own code, and can raise anything.
+        which = f"event {record.get('id')}" if "offset" in record else "a record"
         raise Failure(
-            f"The stream map of `{stream_map.stream_alias}` failed on event {record.get('id')}: "
+            f"The stream map of `{stream_map.stream_alias}` failed on {which}: "
             f"{error.__cause__ or error}. Correct `stream_maps`, allowing for null columns."
         ) from None

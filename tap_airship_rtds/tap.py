@@ -4,7 +4,7 @@ import io
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
-from typing import IO, Any, ClassVar, cast
+from typing import IO, Any, ClassVar
 
 import msgspec
 from singer_sdk import Stream
@@ -17,6 +17,9 @@ from airship_plugin.plugin import AirshipPlugin
 from airship_plugin.progress import progress
 from airship_plugin.stream_maps import writing
 from tap_airship_rtds import maps, stdout
+from tap_airship_rtds.rest import TABLES
+from tap_airship_rtds.rest.stream import RestStream
+from tap_airship_rtds.rest.table import Unreadable
 from tap_airship_rtds.run import Run
 from tap_airship_rtds.sdk import InterleavingTap
 from tap_airship_rtds.settings import SETTINGS, Limits, check_together
@@ -43,14 +46,21 @@ class TapAirshipRTDS(AirshipPlugin, InterleavingTap):
     def invoke(cls, *, state: IO[str] | None = None, catalog: IO[str] | None = None, **others: Any) -> None:
         super().invoke(state=_readable(state, dict), catalog=_readable(catalog, Catalog.from_dict), **others)
 
-    def discover_streams(self) -> list[AirshipStream]:
-        """With no credentials at all, as in `--discover` without a config, both are shown."""
+    def discover_streams(self) -> list[Stream]:
+        """With no credentials at all, as in `--discover` without a config, both event streams are shown.
+
+        A REST stream exists only if it is listed, so that selecting everything reads no more than was asked for.
+        """
         enabled = [stream for stream in STREAMS if stream.enabled_by in self.config]
-        return [stream(self) for stream in enabled or STREAMS]
+        events = enabled if enabled or "client_id" in self.config else STREAMS
+        tables = (table for name, table in TABLES.items() if name in self.config.get("rest_streams", ()))
+        return [*(stream(self) for stream in events), *(RestStream(self, table) for table in tables)]
 
     def setup_mapper(self) -> None:
         super().setup_mapper()
-        maps.check_sources(self.config.get("stream_maps", {}), [stream.name for stream in STREAMS])
+        maps.check_sources(
+            self.config.get("stream_maps", {}), [*(stream.name for stream in STREAMS), *TABLES]
+        )
 
     def load_state(self, state: dict[str, Any]) -> None:
         try:
@@ -67,22 +77,27 @@ class TapAirshipRTDS(AirshipPlugin, InterleavingTap):
 
     def sync_together(self, streams: Sequence[Stream]) -> None:
         # To read a stream that the maps remove would move its offset past events that went nowhere.
-        if not (streams := [stream for stream in streams if writing(stream.stream_maps)]):
-            return
-        limits = Limits.of(self.config)
-        if sample := streams[0].ABORT_AT_RECORD_COUNT:
-            limits = replace(Limits.of({**self.config, "follow": False}), events=sample, is_test=True)
-        with ExitStack() as stack:
-            readers = [stack.enter_context(cast(AirshipStream, each).reader(limits)) for each in streams]
-            run = Run(readers, limits, self._save, lambda: self.signalled)
-            with progress(self.logger, run.describe):
-                run.run()
+        streams = [stream for stream in streams if writing(stream.stream_maps)]
+        events = [stream for stream in streams if isinstance(stream, AirshipStream)]
+        tables = [stream for stream in streams if isinstance(stream, RestStream)]
+        if self.config["follow"]:  # The events never end.
+            failures = self._read_tables(tables) + self._read_events(events)
+        else:  # Events first, since only they are lost by waiting.
+            failures = self._read_events(events)
+            if failures and tables:  # A loss of events is told only once, and this run may yet be killed.
+                self.logger.warning("%s", " ".join(failures))
+            failures += self._read_tables(tables)
+        if failures:
+            raise Failure(" ".join(failures))
 
     def check_selection(self) -> None:
-        for stream in STREAMS:
-            entry = self.catalog.get_stream(stream.name)
-            if stream.name not in self.streams and entry and entry.metadata.resolve_selection()[()]:
-                self.logger.warning("Skipping `%s`, which needs `%s`.", stream.name, stream.enabled_by)
+        needs = {stream.name: f"`{stream.enabled_by}`" for stream in STREAMS}
+        for name, need in (needs | dict.fromkeys(TABLES, "to be listed in `rest_streams`")).items():
+            entry = self.catalog.get_stream(name)
+            if name not in self.streams and entry and entry.metadata.resolve_selection()[()]:
+                self.logger.warning("Skipping `%s`, which needs %s.", name, need)
+            elif name in self.streams and name in TABLES and not entry:
+                self.logger.warning("Skipping `%s`, which the catalog lacks. Run `--discover` again.", name)
         selected = {name: stream for name, stream in self.streams.items() if stream.selected}
         if not selected:
             raise Failure(
@@ -96,6 +111,31 @@ class TapAirshipRTDS(AirshipPlugin, InterleavingTap):
                 "written. Keep one, or select another."
             )
 
+    def _read_events(self, streams: list[AirshipStream]) -> list[str]:
+        if not streams:
+            return []
+        limits = Limits.of(self.config)
+        if sample := streams[0].ABORT_AT_RECORD_COUNT:
+            limits = replace(Limits.of({**self.config, "follow": False}), events=sample, is_test=True)
+        with ExitStack() as stack:
+            readers = [stack.enter_context(each.reader(limits)) for each in streams]
+            run = Run(readers, limits, self._save, lambda: self.signalled)
+            with progress(self.logger, run.describe):
+                return run.run()
+
+    def _read_tables(self, streams: list[RestStream]) -> list[str]:
+        failures = []
+        for stream in streams:
+            try:
+                stream.read(self._save)
+            except Unreadable as error:
+                if self.signalled:
+                    self.logger.warning("Stopped by a signal before the end of `%s`.", stream.name)
+                    break
+                failures.append(f"Stream `{stream.name}`: {error}")
+                self.logger.warning("%s", failures[-1])  # Now, since the run may last long.
+        return failures
+
     def _save(self, bookmarks: dict[str, Any]) -> None:
         self.state.setdefault("bookmarks", {}).update(bookmarks)
         self.state_writer.write_state(self.state)
@@ -104,7 +144,7 @@ class TapAirshipRTDS(AirshipPlugin, InterleavingTap):
 def _refuse_misnamed(bookmarks: dict[str, Any]) -> None:
     """An offset saved under a misspelt stream would be passed over, and the run taken for a first one."""
     names = {stream.name for stream in STREAMS}
-    for name in bookmarks.keys() - names:
+    for name in bookmarks.keys() - names - TABLES.keys():
         if fix := did_you_mean(name, names - bookmarks.keys()):
             raise Failure(f"The saved state has a bookmark for `{name}`, which is not a stream.{fix}")
 

@@ -122,6 +122,8 @@ def test_about_lists_every_setting(tap):
     settings = about["settings"]["properties"]
     assert settings.keys() == SETTINGS["properties"].keys() >= {"stream_maps", "batch_config"}
     assert {name for name, rule in settings.items() if rule.get("secret")} == {
+        "client_secret",
+        "private_key",
         "access_token",
         "master_secret",
     }
