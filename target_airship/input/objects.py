@@ -15,6 +15,8 @@ from typing import Any
 import msgspec
 
 from airship_plugin.errors import Failure
+from target_airship.input.mistakes import other_format, other_text
+from target_airship.input.taps import UNCHANGED
 
 Record = dict[str, Any]
 
@@ -34,7 +36,7 @@ _BRACKETS_AS_STEPS = bytes.maketrans(b"{[]}", b"\x01\x01\xff\xff")
 _SPACE = re.compile(r"[ \t\r\n\ufeff]*")
 _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
-_LONE_HEADER = re.compile(r'(?!null\b)"?[A-Za-z_]\w*"?\r?\n[^{\s]')
+_PLACEHOLDERS = (UNCHANGED, [UNCHANGED], {UNCHANGED: UNCHANGED})  # As text, an array and a map.
 _LONGEST_TOKEN = len("-Infinity")
 _TOO_BIG = f"holds a record of more than {MAX_BYTES // 2**20} MiB. Leave the large column out of the model."
 _TOO_DEEP = f"holds a record more than {MAX_DEPTH} levels deep. Leave the nested column out of the model."
@@ -84,9 +86,13 @@ class Objects:
         if self._scanned > _LONG_RECORD_BYTES and _is_open(self._pending):
             self._keep_unfinished()
             return []
+        has_placeholders = UNCHANGED.encode() in self._pending
         objects = self._whole_lines()
         if not (objects and block):  # When the input is idle, its last object may have no line break.
             objects += self._one_by_one()
+        if has_placeholders:
+            for found in objects:
+                _drop_unchanged(found)
         if objects:
             self._bytes_since_record = 0
         elif self._bytes_since_record > MAX_BYTES_BETWEEN_RECORDS:
@@ -120,6 +126,8 @@ class Objects:
         return objects
 
     def _one_by_one(self) -> list[Record]:
+        if not self.began and (what := other_format(self._pending)):
+            raise BadInput(f"Line {self._line} of {self._source} {what}")
         text, whole_characters = self._text()
         objects: list[Record] = []
         at = self._skip_separators(text, 0)
@@ -157,7 +165,8 @@ class Objects:
     def _object_at(self, text: str, at: int) -> tuple[Record, int] | None:
         """None if the object may yet be completed."""
         if text[at] != "{":
-            raise self._error(text, at, f"is not a JSON object. {_likely_fix(text[at : at + 500])}")
+            advice = other_text(text[at : at + 2000], is_first=not self.began)
+            raise self._error(text, at, f"is not a JSON object. {advice}")
         try:
             found, end = lenient.raw_decode(text, at)
         except RecursionError:
@@ -210,14 +219,8 @@ def without_surrogates(value: Any) -> Any:
     return _SURROGATE.sub("\ufffd", value) if isinstance(value, str) else value
 
 
-def _likely_fix(text: str) -> str:
-    first_line = text.partition("\n")[0]
-    if "\n-" in text and "---" in text:
-        return "It looks like a table from psql: add -A and -t, and select row_to_json(t)."
-    has_columns = any(separator in first_line for separator in ",;\t") and "{" not in first_line
-    if has_columns or _LONE_HEADER.match(text):
-        return (
-            "It looks like CSV, which this target does not read. Use a CSV tap, or convert it: "
-            "duckdb -json -c \"from 'rows.csv'\" | target-airship ..."
-        )
-    return "Send Singer messages, or one JSON object for each row."
+def _drop_unchanged(found: Record) -> None:
+    """A column that a record lacks changes nothing, which is what the placeholder means."""
+    row = inner if isinstance(inner := found.get("record"), dict) else found
+    for column in [column for column, value in row.items() if value in _PLACEHOLDERS]:
+        del row[column]

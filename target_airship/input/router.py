@@ -1,5 +1,6 @@
 """Hands each record, from Singer messages or plain JSON, to its stream by way of any stream maps."""
 
+import logging
 import threading
 from collections import Counter
 from collections.abc import Iterable
@@ -8,21 +9,22 @@ from typing import Any
 
 from airship_plugin.errors import Failure, listed
 from target_airship.input.batch_files import batch_records
+from target_airship.input.bookmarks import Bookmarks
 from target_airship.input.evidence import ROW_COUNT, Evidence
-from target_airship.input.layout import Layout
+from target_airship.input.layout import DELETED_AT, Layout, unmarked
 from target_airship.input.maps import Maps
+from target_airship.input.messages import are_singer, names, stream_of_record, type_of
 from target_airship.input.objects import BadInput, Record
 from target_airship.input.stream import Stream
+from target_airship.input.taps import Column, columns_of
 
 UNNAMED = "rows"
 
-_SHAPES: dict[str, dict[str, type]] = {
-    "RECORD": {"stream": str, "record": dict},
-    "SCHEMA": {"stream": str, "schema": dict},
-    "STATE": {"value": object},
-    "ACTIVATE_VERSION": {"stream": str, "version": object},
-    "BATCH": {"stream": str, "encoding": dict, "manifest": list},
-}
+_OTHER = "OTHER"
+_MOST_TYPES_NAMED = 10
+_IF_ROWS = "If the input is plain rows, set `input_format: json`."
+
+logger = logging.getLogger("target-airship")
 
 
 class Router:
@@ -39,6 +41,9 @@ class Router:
         self.is_singer = {"singer": True, "json": False}.get(input_format)
         self.state: Any = None
         self.messages: Counter[str] = Counter()
+        self._bookmarks = Bookmarks()
+        self._undecided: list[Record] = []
+        self._passed_over: list[str] = []
 
     @property
     def with_records(self) -> list[str]:
@@ -50,16 +55,30 @@ class Router:
         if not objects:
             return
         if self.is_singer is None:
-            self.is_singer = _is_message(objects[0])
+            self._undecided += objects
+            self.is_singer = are_singer(self._undecided)
+            if self.is_singer is None:
+                return
+            objects, self._undecided = self._undecided, []
         if self.is_singer:
             self._messages(objects)
         else:
             self._rows(objects)
 
     def end(self, *, began: bool, torn: bool) -> None:
+        if self._undecided:
+            self._rows(self._undecided)
+        if self._passed_over and self.messages.total() == self.messages[_OTHER]:
+            raise BadInput(
+                f"The input has only messages of the types {listed(self._passed_over)}. {_IF_ROWS}"
+            )
         if began and not (self.is_singer or self._sources):  # An empty array is a model with no rows.
             self.plain.evidence.announced = True
+        if self.is_singer:
+            for name, source in self._sources.items():
+                source.evidence.end(source.layout.columns, self._bookmarks.of(name))
         for stream in self.streams.values():
+            self._merge_evidence(stream)
             stream.evidence.torn = torn
 
     def _rows(self, rows: list[Record]) -> None:
@@ -74,13 +93,13 @@ class Router:
             columns = {
                 name: {"type": ["string", "null"]} for row in rows for name in row if name not in nested
             }
-            self._schema(self.plain.name, {"type": "object", "properties": columns}, [])
+            self._schema(self.plain.name, {"type": "object", "properties": columns}, [], [])
             for stream in (*self._sources.values(), *self.streams.values()):
                 stream.declare(Layout())  # That schema was only for the stream maps.
         self._records(self.plain.name, rows)
 
     def _messages(self, messages: list[Record]) -> None:
-        for stream, run in groupby(messages, _stream_of_record):
+        for stream, run in groupby(messages, stream_of_record):
             if stream is None:
                 for message in run:
                     self._other(message)
@@ -91,30 +110,44 @@ class Router:
                 self._sources[stream].evidence.version = alike[-1].get("version")
 
     def _other(self, message: Record) -> None:
-        if not _has_shape(message):
-            raise BadInput(
-                f"Object {self.messages.total() + 1} of the input is not a Singer message; its keys are "
-                f"{listed(message, 10)}. If the input is plain rows, set `input_format: json`."
-            )
-        self.messages[message["type"]] += 1
-        match message["type"]:
+        match kind := type_of(message):
+            case None:
+                raise BadInput(
+                    f"Object {self.messages.total() + 1} of the input is not a Singer message; its keys are "
+                    f"{listed(message, 10)}. {_IF_ROWS}"
+                )
             case "STATE":
                 self.state = message["value"]
+                self._bookmarks.update(self.state)
             case "SCHEMA":
-                self._schema(message["stream"], message["schema"], _key_properties(message))
-                self._sources[message["stream"]].evidence.declare(
-                    incremental=bool(message.get("bookmark_properties"))
-                )
-            case "ACTIVATE_VERSION" if message["stream"] in self._sources:
-                self._sources[message["stream"]].evidence.activate(message["version"])
+                keys, bookmarked = names(message, "key_properties"), names(message, "bookmark_properties")
+                self._schema(message["stream"], message["schema"], keys, bookmarked)
+            case "ACTIVATE_VERSION":
+                if source := self._sources.get(message["stream"]):
+                    self._begin(source, by_activation=True)
+                    source.evidence.activate(message["version"])
             case "BATCH":
                 self._batch(message)
+            case _:
+                self._pass_over(kind)
+                kind = _OTHER
+        self.messages[kind] += 1
 
-    def _schema(self, name: str, schema: Record, key_properties: list[str]) -> None:
+    def _pass_over(self, kind: str) -> None:
+        if kind not in self._passed_over and len(self._passed_over) < _MOST_TYPES_NAMED:
+            self._passed_over.append(kind)
+            logger.info("Passing over messages of the unknown type %s.", listed([kind]))
+
+    def _schema(self, name: str, schema: Record, key_properties: list[str], bookmarked: list[str]) -> None:
         if not isinstance(schema.get("properties", {}), dict):
             raise BadInput(f"The SCHEMA of `{name}` is not a JSON Schema: its `properties` is not an object.")
+        if properties := schema.get("properties"):
+            schema = schema | {"properties": {unmarked(column): rule for column, rule in properties.items()}}
+        key_properties = [*map(unmarked, key_properties)]
         source = self._sources.setdefault(name, Stream(name))
         source.declare(Layout.of_schema(schema, key_properties))
+        if self.is_singer:
+            source.evidence.declare(source.layout.columns, bookmarked)
         fed = self._maps.layouts(name, schema, key_properties) if self._maps else {name: source.layout}
         for stream, layout in fed.items():
             self._declare(stream, layout, source)
@@ -125,6 +158,17 @@ class Router:
         stream.sources.add(source.name)
         # Rows are counted before a map filters them. Where maps merge streams, no one of them proves the whole.
         stream.evidence = source.evidence if len(stream.sources) == 1 else Evidence(announced=True)
+        self._merge_evidence(stream)
+
+    def _merge_evidence(self, stream: Stream) -> None:
+        if len(stream.sources) > 1:
+            for name in sorted(stream.sources):
+                stream.evidence.merge(self._sources[name].evidence)
+
+    def _begin(self, source: Stream, *, by_activation: bool) -> None:
+        if not source.evidence.rows:
+            self._bookmarks.begin(source.name, self._sources)
+            source.evidence.begin(self._bookmarks.of(source.name), by_activation=by_activation)
 
     def _batch(self, message: Record) -> None:
         for url in message["manifest"]:
@@ -139,6 +183,9 @@ class Router:
             raise BadInput(
                 f"A record of `{name}` came before its SCHEMA. The tap must send the SCHEMA first."
             )
+        self._begin(source, by_activation=False)
+        if source.evidence.change_capture:
+            _mark_deletions(records, source.layout)
         records = source.learn(records)
         source.evidence.count(records, source.layout.find(ROW_COUNT))
         fed = self._maps.apply(name, source.layout, records) if self._maps else [(name, records)]
@@ -147,22 +194,9 @@ class Router:
                 self.streams[stream].receive(mapped)
 
 
-def _stream_of_record(message: Record) -> str | None:
-    stream = message.get("stream")
-    is_record = message.get("type") == "RECORD" and type(message.get("record")) is dict
-    return stream if is_record and type(stream) is str else None
-
-
-def _key_properties(schema_message: Record) -> list[str]:
-    keys = schema_message.get("key_properties") or []
-    return [str(key) for key in (keys if isinstance(keys, list) else [keys])]
-
-
-def _has_shape(message: Record) -> bool:
-    shape = _SHAPES.get(str(message.get("type")))
-    return shape is not None and all(key in message and isinstance(message[key], shape[key]) for key in shape)
-
-
-def _is_message(first: Record) -> bool:
-    """A row may have its own `type` and `value` columns, but not those alone."""
-    return _has_shape(first) and (first["type"] != "STATE" or len(first) == 2)
+def _mark_deletions(records: list[Record], layout: Layout) -> None:
+    """Some taps have their own name for `_sdc_deleted_at`."""
+    for column in columns_of(Column.DELETION, layout.columns):
+        if column.lower() != DELETED_AT:
+            for record in records:
+                record[DELETED_AT] = record.get(column) or record.get(DELETED_AT)

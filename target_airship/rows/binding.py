@@ -4,7 +4,6 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import Any, TypeVar
 
 from airship_plugin.errors import Failure, SettingsError, did_you_mean, listed
-from target_airship.input.evidence import ROW_COUNT
 from target_airship.input.layout import DELETED_AT, Layout
 from target_airship.input.objects import Record
 from target_airship.rows.errors import BadRow, BadValue
@@ -148,11 +147,10 @@ class Binding:
     def _unused_columns(self) -> list[str]:
         maps = (self._settings.get(setting) or {} for setting in _MAPS)
         named = [column for given in maps if given != "all" for column in named_pairs(given).values()]
-        named += [ROW_COUNT, self._settings.get("deleted_column", ROW_COUNT), *self.columns.values()]
+        named += [self._settings.get("deleted_column", DELETED_AT), *self.columns.values()]
         taken = {name.lower() for name in named}
-        return [
-            name for name in self.layout.columns if name.lower() not in taken and name.lower()[:5] != "_sdc_"
-        ]
+        # Taps and loaders start the names of their own columns with an underscore.
+        return [name for name in self.layout.columns if name.lower() not in taken and name[:1] != "_"]
 
 
 def reader(
@@ -184,4 +182,4 @@ def named_pairs(given: Mapping[str, str] | Sequence[str]) -> dict[str, str]:
 
 def _airship_name(column: str) -> str:
     """Some warehouses report every name in capitals."""
-    return column.lower() if column.isupper() else column
+    return (column.lower() if column.isupper() else column).strip()

@@ -10,7 +10,9 @@ from target_airship.rows.errors import BadValue
 
 _encode = msgspec.json.Encoder().encode
 _SPELLING = re.compile(
-    r"\d{4}-\d\d-\d\d(?:[Tt ]\d\d:\d\d(?::\d\d(?:[.,]\d+)?)?(?:Z|[+-][\d:]+|( ?(?:[Zz]|UTC|GMT)| [+-][\d:]+))?)?",
+    r"\d{4}-\d\d-\d\d(?:[Tt ]\d\d:\d\d(?::\d\d(?:[.,]\d+)?)?"
+    # Taps for Snowflake and Redshift add UTC's zone to every time, even to one that has its own.
+    r"(?:(?:Z|[+-][\d:]+)(?P<added>Z|\+00:00)?|(?P<loose> ?(?:[Zz]|UTC|GMT)| [+-][\d:]+))?)?",
     re.ASCII,
 )
 
@@ -19,8 +21,9 @@ def recognised(text: str) -> datetime | None:
     """In UTC, which is also what no zone means."""
     if not (match := _SPELLING.fullmatch(text)):
         return None
-    if zone := match[1]:  # Spelt as ISO 8601 does not allow.
-        text = text.removesuffix(zone) + (zone.lstrip() if zone[-1].isdigit() else "")
+    if odd := match.lastgroup:  # Spelt as ISO 8601 does not allow.
+        zone = match[odd]
+        text = text.removesuffix(zone) + (zone.lstrip() if odd == "loose" and zone[-1].isdigit() else "")
     try:
         when = datetime.fromisoformat(text)
         return when.astimezone(UTC) if when.tzinfo else datetime.combine(when, when.time(), UTC)

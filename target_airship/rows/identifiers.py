@@ -87,14 +87,21 @@ def msisdn(value: Any) -> str | None:
 
 
 def comparable(value: Any) -> str:
-    """One spelling of a value, so that 7, 7.0 and "7" are the same key and match the same `where`."""
+    """One spelling of a value, so that 7, 7.0 and "7" are the same key and match the same `where`.
+
+    So are a time in any zone, and a UUID in any letter case.
+    """
     kind = type(value)
     if kind is int:
         return str(value)
     if kind is str:
         word: str = value.strip()
-        when = word[4:5] == "-" and dates.recognised(word)
-        return when.isoformat() if when else word
+        if "-" not in word:
+            return word
+        if word[4:5] == "-" and (when := dates.recognised(word)):
+            return when.isoformat()
+        lowered = word.lower()
+        return lowered if lowered != word and _UUID.fullmatch(lowered) else word
     if kind is Decimal and value.is_finite() and abs(value.adjusted()) < _LONGEST_KEY:
         digits = format(value, "f")
         return digits.rstrip("0").removesuffix(".") if "." in digits else digits

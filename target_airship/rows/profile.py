@@ -9,7 +9,7 @@ from airship_plugin.settings import Schema, setting
 from target_airship.input.objects import Record
 from target_airship.rows import dates, values
 from target_airship.rows.binding import Binding, Cell, named_pairs, reader
-from target_airship.rows.errors import BadValue
+from target_airship.rows.errors import WRAPPED, BadValue, is_wrapped
 
 _ALWAYS_DATES = ("birthdate", "account_creation")
 _DEFAULT_INSTANCE = "#default"
@@ -55,7 +55,13 @@ def _text(value: Any) -> str | None:
     return found
 
 
-_json = values.json_object()
+_object = values.json_object()
+
+
+def _json(value: Any) -> Any:
+    if is_wrapped(value):
+        raise BadValue(WRAPPED, value)
+    return _object(value)
 
 
 def _inferred(value: Any) -> Any:

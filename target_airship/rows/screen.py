@@ -5,37 +5,41 @@ from typing import Any
 
 from target_airship.input.layout import DELETED_AT
 from target_airship.input.objects import Record
-from target_airship.rows import dates
+from target_airship.input.stream import as_number
 from target_airship.rows.binding import Binding
-from target_airship.rows.errors import BadValue, Deleted, DeletedElsewhere, Ignored
+from target_airship.rows.deletion import is_deleted
+from target_airship.rows.errors import Deleted, DeletedElsewhere, Ignored
 from target_airship.rows.identifiers import comparable
+from target_airship.rows.values import FLAGS
 
-_FLAGS = dict.fromkeys(("true", "t", "yes", "y", "1"), True) | dict.fromkeys(
-    ("false", "f", "no", "n", "0", ""), False
-)
+Wanted = set[str | bool]
+"""The spellings that match, by `comparable`, and the Booleans that do."""
 
 
 def screen(binding: Binding, settings: Mapping[str, Any]) -> Callable[[Record], None] | None:
     """A check that raises for such a record; None if there can be none."""
-    flags = _deletion_columns(binding, settings)
-    conditions = [
-        (binding.column(column, "`where`"), _spellings(wanted))
-        for column, wanted in settings.get("where", {}).items()
-    ]
+    markers = _deletion_columns(binding, settings)
+    where = [(binding.column(name, "`where`"), given) for name, given in settings.get("where", {}).items()]
+    conditions = [(column, _wanted(given, column in binding.layout.decimals)) for column, given in where]
 
     def check(record: Record) -> None:
-        for column in flags:  # First, because a deleted row may carry only its key.
-            if (value := record.get(column)) and _is_set(value, column):
+        for column in markers:  # First, because a deleted row may carry only its key.
+            if (value := record.get(column)) and is_deleted(value, column):
                 carried = [
                     (record[name], wanted) for name, wanted in conditions if record.get(name) is not None
                 ]
-                matches = all(comparable(value) in wanted for value, wanted in carried)
+                matches = all(_matches(value, wanted) for value, wanted in carried)
                 raise (Deleted if matches else DeletedElsewhere)("deleted, with nothing to remove")
         for column, wanted in conditions:
-            if comparable(record.get(column)) not in wanted:
+            value = record.get(column)
+            if (value if type(value) is bool else comparable(value)) not in wanted:  # `_matches`, inlined.
                 raise Ignored("does not match `where`")
 
-    return check if flags or conditions else None
+    return check if markers or conditions else None
+
+
+def _matches(value: Any, wanted: Wanted) -> bool:
+    return (value if type(value) is bool else comparable(value)) in wanted
 
 
 def _deletion_columns(binding: Binding, settings: Mapping[str, Any]) -> list[str]:
@@ -45,21 +49,12 @@ def _deletion_columns(binding: Binding, settings: Mapping[str, Any]) -> list[str
     return [binding.column(name, "`deleted_column`") for name in names if name]
 
 
-def _spellings(wanted: Any) -> set[str]:
-    values = wanted if isinstance(wanted, list) else [wanted]
-    spellings = {comparable(value) for value in values}
+def _wanted(given: Any, is_decimal: bool) -> Wanted:
+    values = given if isinstance(given, list) else [given]
+    spellings = {comparable(as_number(value) if is_decimal else value) for value in values}
+    # MySQL's 1 arrives as `true`, and a CSV file's flag as text.
+    wanted: Wanted = {*spellings, *(FLAGS[word] for word in map(str.lower, spellings) if word in FLAGS)}
     for flag in (value for value in values if isinstance(value, bool)):
-        words = [word for word in _FLAGS if word and _FLAGS[word] is flag]
-        spellings.update(words, map(str.upper, words), map(str.title, words))
-    return spellings
-
-
-def _is_set(value: Any, column: str) -> bool:
-    word = comparable(value)
-    if (flag := _FLAGS.get(word.lower())) is not None:
-        return flag
-    if dates.recognised(word) or (word.partition(".")[0].isdecimal() and len(word) >= 9):  # Epoch times too.
-        return True
-    raise BadValue("is neither a flag nor a time, so cannot say if the row is deleted", value).in_column(
-        column
-    )
+        words = [word for word in FLAGS if FLAGS[word] is flag]
+        wanted.update(words, map(str.upper, words), map(str.title, words))
+    return wanted

@@ -13,6 +13,10 @@ from target_airship.rows.errors import BadValue
 
 Converter = Callable[[Any], Any]
 
+FLAGS = dict.fromkeys(("true", "t", "yes", "y", "1"), True) | dict.fromkeys(
+    ("false", "f", "no", "n", "0"), False
+)
+
 _NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]{1,3})?")
 _LARGEST_EXPONENT = 308
 

@@ -1,0 +1,54 @@
+"""Whether the value of a deletion column says that its row is deleted."""
+
+import re
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+from target_airship.input.layout import DELETED_AT
+from target_airship.rows import dates
+from target_airship.rows.errors import BadValue
+from target_airship.rows.identifiers import comparable
+from target_airship.rows.values import FLAGS
+
+# Wide enough for a time that was labelled with the wrong zone.
+_LEEWAY = timedelta(days=2).total_seconds()
+_NEVER = {"", "null", "none", "nil", "nan", "nat", "na", "n/a", "\\n", "-", "never", "infinity", "-infinity"}
+_EPOCH = re.compile(r"(-?[0-9]{9,30})(\.[0-9]*)?")
+_YEAR = re.compile(r"(?<![0-9.:+])(?<! -)(?<!:[0-9]{2}-)[0-9]{4}(?![0-9])|(?<=^[0-9]{2}\.[0-9]{2}\.)[0-9]{4}")
+_DIGITS_ALONE = {12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
+_MOST_SECONDS = 10**12
+
+
+def is_deleted(value: Any, column: str) -> bool:
+    """Columns that cannot be null write "never" as a zero date (1970 or earlier) or as the far future."""
+    word = comparable(value)
+    if word.lower() in _NEVER:
+        return False
+    if (flag := FLAGS.get(word.lower())) is not None:
+        return flag
+    now = datetime.now(UTC)
+    if (seconds := _seconds(word)) is not None:
+        return _LEEWAY < seconds <= now.timestamp() + _LEEWAY
+    if (year := _YEAR.search(word)) and not 1970 < int(year[0]) <= (now + timedelta(seconds=_LEEWAY)).year:
+        return False
+    if column.lower() == DELETED_AT:  # A tap sets it for no other reason.
+        return True
+    raise BadValue("is neither a flag nor a time, so cannot say if the row is deleted", value).in_column(
+        column
+    )
+
+
+def _seconds(word: str) -> float | None:
+    """Since 1970, if it is a time."""
+    if when := dates.recognised(word):
+        return when.timestamp()
+    if not (epoch := _EPOCH.fullmatch(word)):
+        return None
+    if word.startswith("20") and (spelling := _DIGITS_ALONE.get(len(word))):
+        with suppress(ValueError):
+            return datetime.strptime(word, spelling).replace(tzinfo=UTC).timestamp()
+    count = int(epoch[1])
+    while count >= _MOST_SECONDS:  # Milliseconds, or finer.
+        count //= 1000
+    return count
