@@ -10,7 +10,7 @@ from msgspec import UNSET, Meta
 
 from airship_sandbox.airship import Airship
 from airship_sandbox.errors import invalid
-from airship_sandbox.rest.values import read_time
+from airship_sandbox.rest.values import read_time, stored_time
 from airship_sandbox.shapes import Omittable, Strict
 from airship_sandbox.state.audience import Profile
 from airship_sandbox.state.project import AttributeType
@@ -74,8 +74,7 @@ def convert(kind: AttributeType, value: Any) -> Any:
     if isinstance(value, dict) != (kind == "json"):
         raise ValueError(f"The value does not suit a {kind} attribute")
     if kind == "date":
-        read_time(value)
-        return f"{value[:10]}T{value[11:19]}"
+        return stored_time(value)
     if kind == "number" and isinstance(value, str):
         if not NUMBER.fullmatch(value):
             raise ValueError(f"Unable to parse number: {value}")

@@ -5,13 +5,11 @@ from typing import Any, Literal
 from msgspec import UNSET, field
 
 from airship_sandbox.airship import Airship
-from airship_sandbox.clock import rest_time
-from airship_sandbox.errors import invalid, not_found
+from airship_sandbox.errors import invalid
 from airship_sandbox.rest.access import audience
-from airship_sandbox.rest.registration import Locale, check_extras, tag_channel
+from airship_sandbox.rest.registration import Locale, check_extras, look_up, tag_channel
 from airship_sandbox.rest.tags import TagChanges
-from airship_sandbox.rest.values import Email, read_time
-from airship_sandbox.rest.views import channel_view
+from airship_sandbox.rest.values import Email, read_time, stored_time
 from airship_sandbox.routing import Call, Reply, Route, ok
 from airship_sandbox.shapes import Omittable, Strict, given
 from airship_sandbox.state.audience import Channel
@@ -41,7 +39,7 @@ class Registration(Locale):
 
     def apply(self, airship: Airship, channel: Channel, registration_type: str) -> None:
         dates = {name: getattr(self, name) for name in self.__struct_fields__ if "_opted_" in name}
-        consent = {name: rest_time(read_time(date)) for name, date in dates.items() if date is not UNSET}
+        consent = {name: stored_time(date) for name, date in dates.items() if date is not UNSET}
         channel.registration |= consent | self.locale()
         if self.suppression_state is not UNSET:
             channel.registration["suppression_state"] = self.suppression_state
@@ -88,13 +86,6 @@ def create(airship: Airship, call: Call) -> Reply:
     body.channel.apply(airship, channel, "update" if existing else "create")
     answer = {"ok": True, "channel_id": channel.id, **extras.apply(channel)}
     return Reply(200 if existing else 201, answer, {"Location": f"{call.origin}/api/channels/{channel.id}"})
-
-
-def look_up(airship: Airship, call: Call) -> Reply:
-    channel = airship.audience.by_address.get(call.name)
-    if channel is None or channel.known_from > airship.clock.now():
-        raise not_found("the channel")
-    return ok(channel=channel_view(airship, channel))
 
 
 def update(airship: Airship, call: Call) -> Reply:

@@ -5,10 +5,11 @@ from typing import Any, NamedTuple
 from msgspec import UNSET
 
 from airship_sandbox.airship import Airship
-from airship_sandbox.errors import invalid
+from airship_sandbox.errors import invalid, not_found
 from airship_sandbox.rest.attributes import AttributeChange, CheckedAttributes, check_attributes
 from airship_sandbox.rest.tags import CheckedTags, TagChanges, check_tags
-from airship_sandbox.routing import Call, Reply, done
+from airship_sandbox.rest.views import channel_view
+from airship_sandbox.routing import Call, Reply, done, ok
 from airship_sandbox.shapes import Omittable, Strict
 from airship_sandbox.state.audience import Channel
 
@@ -52,6 +53,14 @@ def check_extras(
         check_attributes(airship, changes) if changes else None,
         check_tags(airship, call.caller, tags) if tags else None,
     )
+
+
+def look_up(airship: Airship, call: Call) -> Reply:
+    """By the address in the path: an email address, or a number and its sender."""
+    channel = airship.audience.by_address.get(call.name)
+    if channel is None or channel.known_from > airship.clock.now():
+        raise not_found("the channel")
+    return ok(channel=channel_view(airship, channel))
 
 
 def tag_channel(airship: Airship, call: Call, changes: TagChanges, channel: Channel) -> Reply:

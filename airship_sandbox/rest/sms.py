@@ -7,13 +7,12 @@ from msgspec import UNSET, Meta, field
 
 from airship_sandbox.airship import Airship
 from airship_sandbox.clock import rest_time
-from airship_sandbox.errors import Refusal, invalid, not_found
+from airship_sandbox.errors import Refusal, invalid
 from airship_sandbox.rest.access import audience
-from airship_sandbox.rest.registration import Locale, check_extras, tag_channel
+from airship_sandbox.rest.registration import Locale, check_extras, look_up, tag_channel
 from airship_sandbox.rest.tags import TagChanges
-from airship_sandbox.rest.values import Msisdn, read_time
-from airship_sandbox.rest.views import channel_view
-from airship_sandbox.routing import Call, Reply, Route, done, ok
+from airship_sandbox.rest.values import Msisdn, read_time, stored_time
+from airship_sandbox.routing import Call, Reply, Route, done
 from airship_sandbox.shapes import Omittable, Strict
 from airship_sandbox.state.audience import Channel, sms_address
 from airship_sandbox.state.messages import OptInText
@@ -71,13 +70,6 @@ def register(airship: Airship, call: Call) -> Reply:
     return reply
 
 
-def look_up(airship: Airship, call: Call) -> Reply:
-    channel = airship.audience.by_address.get(call.name)
-    if channel is None or channel.known_from > airship.clock.now():
-        raise not_found("the channel")
-    return ok(channel=channel_view(airship, channel))
-
-
 def update(airship: Airship, call: Call) -> Reply:
     body: Update = _parse(call, Update)
     channel = airship.audience.sms(body.msisdn, body.sender)
@@ -132,7 +124,7 @@ def _apply(airship: Airship, body: Update, channel: Channel, registration_type: 
     consent = {}
     if body.opted_in is not UNSET:
         # Airship does not say whether an old consent overrides a later STOP. Here it does, as the worse case.
-        consent["opted_in"] = rest_time(read_time(body.opted_in))
+        consent["opted_in"] = stored_time(body.opted_in)
         channel.opt_in_to_sms(consent["opted_in"])
     airship.echo.registration(channel, registration_type, consent)
 

@@ -33,6 +33,12 @@ def read_time(value: object) -> float:
     return parse_time(value)
 
 
+def stored_time(value: str) -> str:
+    """A date-time as Airship keeps and shows it: in whole seconds, with no `Z`. Raises `ValueError`."""
+    read_time(value)
+    return f"{value[:10]}T{value[11:19]}"
+
+
 def platform_of(selector: str) -> str | None:
     """`ios` for `ios_channel`. Plain `channel` stands for any platform."""
     return selector.removesuffix("channel").removesuffix("_") or None

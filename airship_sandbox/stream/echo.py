@@ -8,7 +8,7 @@ from typing import Any
 
 import msgspec
 
-from airship_sandbox.clock import event_time, parse_time
+from airship_sandbox.clock import event_time
 from airship_sandbox.state.audience import Channel
 from airship_sandbox.state.messages import Delivery, Push
 from airship_sandbox.stream.log import EventLog
@@ -121,4 +121,4 @@ def _identifiers(channel: Channel) -> Json:
 
 
 def _dates(consent: dict[str, str]) -> dict[str, str]:
-    return {name: event_time(parse_time(date)) for name, date in consent.items()}
+    return {name: f"{date}.000Z" for name, date in consent.items()}

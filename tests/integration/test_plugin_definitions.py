@@ -18,7 +18,7 @@ def test_the_definitions_say_what_the_plugins_say_about_themselves():
 @pytest.mark.parametrize(
     ("plugin", "secrets"),
     [
-        ("tap-airship-rtds", "access_token master_secret"),
+        ("tap-airship-rtds", "access_token client_secret master_secret private_key"),
         ("target-airship", "access_token alert_urls client_secret ledger_url master_secret private_key"),
     ],
 )

@@ -204,3 +204,9 @@ def test_a_static_lists_size_counts_channels(sandbox, client):
     sandbox.lists.add("vip")
     client.upload("/api/lists/vip", "named_user,ann\nnamed_user,bob\n")
     assert client.get("/api/lists/vip").json()["channel_count"] == 4
+
+
+@pytest.mark.parametrize("date", ["0001-01-01T00:00:00", "9999-12-31 23:59:59.999999Z"])
+def test_a_consent_may_have_any_date(client, date):
+    client.post("/api/channels/sms", json={**NUMBER, "opted_in": date})
+    assert client.get(LOOK_UP).json()["channel"]["opt_in_date"] == date[:19].replace(" ", "T")
