@@ -44,6 +44,7 @@ plugins:
     - {name: flattening_max_depth, kind: integer}
     - {name: flattening_max_key_length, kind: integer}
     - {name: flattening_separator, kind: string}
+    config: {omit_nulls: true}
   - name: tap-postgres
     namespace: tap_postgres
     pip_url: meltanolabs-tap-postgres~=0.10.0
@@ -101,3 +102,13 @@ plugins:
     settings:
     - {name: sqlalchemy_url, kind: string, sensitive: true}
     - {name: default_target_schema, kind: string, value: airship}
+    - {name: validate_records, kind: boolean}
+    - {name: use_copy, kind: boolean}
+    - {name: stream_maps, kind: object}
+    config:
+      validate_records: false
+      use_copy: true
+      stream_maps:
+        events: __NULL__
+        exact-events: {__source__: events, body_value: int(0) or record.get('body_value')}
+    env: {PGTZ: UTC}

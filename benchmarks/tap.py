@@ -42,6 +42,11 @@ def comparisons(rows: int, folder: Path) -> Iterator[Comparison]:
         yield compare("gzip", {"api_url": gzip_url})
 
 
+def config(url: str, rows: int) -> dict[str, Any]:
+    credentials = {"app_key": "benchmark", "access_token": "benchmark-token"}
+    return {"api_url": url, "max_events_per_run": rows, "max_poll_seconds": 0} | credentials
+
+
 def check_same_records(config: dict[str, Any], folder: Path) -> int:
     """Raises unless the baseline does the same job. Returns how many records were compared."""
     path = json_file(folder / "same.json", config)

@@ -1,6 +1,7 @@
-"""Whole pipelines with PostgreSQL's own connectors at the other end, which set the pace."""
+"""Whole pipelines, with the manual's settings. The other end sets the pace."""
 
 import shlex
+import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -9,7 +10,7 @@ import psycopg
 from benchmarks import models, replay, tap, target
 from benchmarks.measure import Comparison, Job, json_file, sandbox
 from benchmarks.projects import meltano_run
-from tests.support import meltano, postgres
+from tests.support import meltano, postgres, recipes
 
 SIZES = (1_000, 50_000)
 
@@ -17,43 +18,53 @@ SIZES = (1_000, 50_000)
 def comparisons(rows: int, folder: Path) -> Iterator[Comparison]:
     if not ((programs := postgres.find_programs()) and meltano.is_installed()):
         raise SystemExit("The warehouse suite needs PostgreSQL, and what `scripts/benchmark` sets up.")
-    with postgres.running_server(programs) as database:
-        yield from _events_in(database, rows, folder)
+    replay.record(rows, folder / "plain", folder / "gzipped")
+    with postgres.running_server(programs) as database, replay.serving(folder / "plain") as url:
+        reading = tap.config(url, rows)
+        yield _events_in(database, rows, reading, folder)
+        yield _events_in_duckdb(rows, reading, folder)
         yield from _tags_out(database, rows, folder)
 
 
-def _events_in(database: postgres.Database, rows: int, folder: Path) -> Iterator[Comparison]:
+def _events_in(database: postgres.Database, rows: int, reading: dict, folder: Path) -> Comparison:
     def check(log: str) -> None:
-        if database.execute("select count(*) from airship.events") != [(rows,)]:
-            raise RuntimeError(f"Not every event was loaded:\n{log}")
+        _check_loaded(database.execute("select count(*) from airship.events")[0][0], rows, log)
         database.execute("drop schema airship cascade")
 
-    replay.record(rows, folder / "plain", folder / "gzipped")
-    with replay.serving(folder / "plain") as url:
-        reading = {
-            "api_url": url,
-            "app_key": "benchmark",
-            "access_token": "benchmark-token",
-            "max_events_per_run": rows,
-        }
-        loading = {"sqlalchemy_url": database.url, "default_target_schema": "airship"}
-        loader = [
-            meltano.EXECUTABLES["target-postgres"],
-            "--config",
-            json_file(folder / "load.json", loading),
-        ]
+    loading = {"sqlalchemy_url": database.url, "default_target_schema": "airship"}
+    loader = [meltano.EXECUTABLES["target-postgres"], "--config", json_file(folder / "load.json", loading)]
 
-        def piped(label: str, command: list) -> Job:
-            ends = ([*command, "--config", json_file(folder / "read.json", reading)], loader)
-            return Job(
-                label, ["sh", "-c", " | ".join(shlex.join(map(str, end)) for end in ends)], check=check
-            )
+    def with_defaults(label: str, command: list) -> Job:
+        ends = ([*command, "--config", json_file(folder / "read.json", reading)], loader)
+        return Job(label, ["sh", "-c", " | ".join(shlex.join(map(str, end)) for end in ends)], check=check)
 
-        configs = {"tap-airship-rtds": reading, "target-postgres": loading}
-        managed = Job("meltano run", meltano_run(folder, *configs, configs), check=check)
-        yield Comparison(
-            "events-in", [piped("shell pipe", tap.OURS), managed], [piped("plain tap", tap.PLAIN)]
-        )
+    configs = {"tap-airship-rtds": reading, "target-postgres": loading}
+    ours = [
+        Job("shell pipe", _recipe(folder, "to_postgres.sh", reading, database.url), check=check),
+        Job("meltano run", meltano_run(folder, *configs, configs), check=check),
+    ]
+    baselines = [with_defaults("default settings", tap.OURS), with_defaults("plain tap", tap.PLAIN)]
+    return Comparison("events-in", ours, baselines)
+
+
+def _events_in_duckdb(rows: int, reading: dict, folder: Path) -> Comparison:
+    def check(log: str) -> None:
+        count = [recipes.DUCKDB, "-csv", "-noheader", database, "select count(*) from airship.events"]
+        _check_loaded(int(subprocess.check_output(count)), rows, log)
+
+    database = folder / "to_duckdb/warehouse.duckdb"
+    return Comparison("duckdb", [Job("BATCH files", _recipe(folder, "to_duckdb.sh", reading), check=check)])
+
+
+def _recipe(folder: Path, script: str, reading: dict, postgres_url: str = "") -> list[str]:
+    (own := folder / Path(script).stem).mkdir()
+    recipes.save(own, reading, postgres_url)
+    return recipes.command(own, script)
+
+
+def _check_loaded(loaded: int, rows: int, log: str) -> None:
+    if loaded != rows:
+        raise RuntimeError(f"Loaded {loaded:,} of {rows:,} events:\n{log}")
 
 
 def _tags_out(database: postgres.Database, rows: int, folder: Path) -> Iterator[Comparison]:

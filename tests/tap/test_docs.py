@@ -11,6 +11,7 @@ from tap_airship_rtds.settings import DEFAULT_EVENT_TYPES, SETTINGS
 
 DOCS = Path(__file__).parents[2] / "docs"
 MANUAL = (DOCS / "tap.md").read_text()
+TAP_CONFIGS = re.findall(r"(?<!`postgres.json`:\n\n)```json\n(.*?)```", MANUAL, re.DOTALL)
 SDK_SETTINGS = ("stream_map", "faker_", "flattening_")
 
 
@@ -52,7 +53,7 @@ def test_every_column_is_described_as_declared():
     assert f"\n\n{columns_table()}\n" in page, f"docs/tap-columns.md should hold:\n{columns_table()}"
 
 
-@pytest.mark.parametrize("example", re.findall(r"```json\n(.*?)```", MANUAL, re.DOTALL), ids=lambda _: "")
+@pytest.mark.parametrize("example", TAP_CONFIGS, ids=lambda _: "")
 def test_the_manuals_configs_run(tap, sandbox, tmp_path, monkeypatch, example):
     monkeypatch.chdir(tmp_path)
     sandbox.events.generate(200)
