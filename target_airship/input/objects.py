@@ -20,7 +20,7 @@ from target_airship.input.taps import UNCHANGED
 
 Record = dict[str, Any]
 
-MAX_BYTES = 20 * 1024 * 1024
+MAX_BYTES = 32 * 1024 * 1024
 MAX_DEPTH = 100
 MAX_BYTES_BETWEEN_RECORDS = 2 * 1024 * 1024
 

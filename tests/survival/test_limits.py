@@ -15,14 +15,14 @@ CAPPED = Conditions(spare_memory=450 * MIB)
 SCHEMA = {"type": "SCHEMA", "stream": "rows", "schema": {"properties": {"named_user_id": {}, "plan": {}}}}
 
 ENDLESS = {
-    "text": (b'{"plan": "', b"x", "more than 20 MiB"),
-    "numbers": (b'{"plan": [', b"1.5,", "more than 20 MiB"),
-    "objects": (b'{"plan": [', b"{},", "more than 20 MiB"),
-    "numbers after a NaN": (b'{"plan": [NaN,', b"1.5,", "more than 20 MiB"),
-    "short texts": (b'{"plan": [', b'"a",', "more than 20 MiB"),
-    "numbers, one a line": (b'{\n"plan": [', b"1.5,\n", "more than 20 MiB"),
-    "digits": (b'{"plan": ', b"1", "more than 20 MiB"),
-    "blanks in a record": (b'{"plan": ', b" ", "more than 20 MiB"),
+    "text": (b'{"plan": "', b"x", "more than 32 MiB"),
+    "numbers": (b'{"plan": [', b"1.5,", "more than 32 MiB"),
+    "objects": (b'{"plan": [', b"{},", "more than 32 MiB"),
+    "numbers after a NaN": (b'{"plan": [NaN,', b"1.5,", "more than 32 MiB"),
+    "short texts": (b'{"plan": [', b'"a",', "more than 32 MiB"),
+    "numbers, one a line": (b'{\n"plan": [', b"1.5,\n", "more than 32 MiB"),
+    "digits": (b'{"plan": ', b"1", "more than 32 MiB"),
+    "blanks in a record": (b'{"plan": ', b" ", "more than 32 MiB"),
     "blanks": (b"", b" ", "2 MiB without a record"),
     "newlines": (b"", b"\n", "2 MiB without a record"),
     "empty arrays": (b"", b"[]", "2 MiB without a record"),

@@ -156,7 +156,7 @@ def test_a_mistake_far_into_a_long_record_is_named(mistake):
 def test_a_record_may_be_as_large_and_deep_as_the_limits():
     text = b'{"a":"' + b"x" * (MAX_BYTES - 200 - 14) + b'","b":' + b"[" * 99 + b"]" * 99 + b"}\n"
     assert len(decoded(*in_blocks(text))) == 1
-    with pytest.raises(BadInput, match="more than 20 MiB"):
+    with pytest.raises(BadInput, match="more than 32 MiB"):
         decoded(text.replace(b'"a"', b'"' + b"a" * 20 + b'"'))
 
 
