@@ -171,7 +171,7 @@ class Evidence:
         return None
 
     def proves_whole(self, *, trusted: bool, empty: bool) -> bool:
-        return self.why_not_whole(trusted=trusted, empty=empty, mirror=False) is None
+        return self.why_not_whole(trusted=trusted, empty=empty, mirror=not self.incremental) is None
 
     def _is_proven(self, *, trusted: bool, mirror: bool) -> bool:
         if self._claim is not None:

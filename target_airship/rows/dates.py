@@ -10,9 +10,9 @@ from target_airship.rows.errors import BadValue
 
 _encode = msgspec.json.Encoder().encode
 _SPELLING = re.compile(
-    r"\d{4}-\d\d-\d\d(?:[Tt ]\d\d:\d\d(?::\d\d(?:[.,]\d+)?)?"
+    r"\d\d\d\d-\d\d-\d\d(?:[Tt ]\d\d:\d\d(?::\d\d(?:[.,]\d++)?)?"
     # Taps for Snowflake and Redshift add UTC's zone to every time, even to one that has its own.
-    r"(?:(?:Z|[+-][\d:]+)(?P<added>Z|\+00:00)?|(?P<loose> ?(?:[Zz]|UTC|GMT)| [+-][\d:]+))?)?",
+    r"(?:(?:Z|[+-][\d:]++)(?P<added>Z|\+00:00)?|(?P<loose> ?(?:[Zz]|UTC|GMT)| [+-][\d:]++))?)?",
     re.ASCII,
 )
 

@@ -10,6 +10,7 @@ from target_airship.rows.errors import BadValue
 from target_airship.rows.values import Converter, finite, to_json, trimmed
 
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+_UUID_LENGTH = 36
 _EMAIL = re.compile(r"[^@\s,;<>]+@[^@\s,;<>.]+(\.[^@\s,;<>.]+)+")
 _PHONE_PUNCTUATION = re.compile(r"^\+|[ ().-]")
 _MSISDN = re.compile(r"[1-9][0-9]{1,14}")
@@ -98,10 +99,10 @@ def comparable(value: Any) -> str:
         word: str = value.strip()
         if "-" not in word:
             return word
-        if word[4:5] == "-" and (when := dates.recognised(word)):
-            return when.isoformat()
-        lowered = word.lower()
-        return lowered if lowered != word and _UUID.fullmatch(lowered) else word
+        if len(word) == _UUID_LENGTH and not word.islower() and _UUID.fullmatch(word.lower()):
+            return word.lower()
+        when = word[4:5] == "-" and dates.recognised(word)
+        return when.isoformat() if when else word
     if kind is Decimal and value.is_finite() and abs(value.adjusted()) < _LONGEST_KEY:
         digits = format(value, "f")
         return digits.rstrip("0").removesuffix(".") if "." in digits else digits
