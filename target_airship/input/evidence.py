@@ -38,7 +38,10 @@ class Evidence:
     """The version that the sync's last run saw. Syncs share a stream's evidence, so each sets it as it asks."""
     resumed: bool = False
     """STATE shows that the tap took up a full table where an earlier run left off."""
+    _opened: bool = False
+    """An ACTIVATE_VERSION came before the first record, as it does in a table's first load."""
     _from_the_top: bool = False
+    """The input shows where the tap started, and nothing there could have made it skip a row."""
     _has_snapshot: bool = False
     _log_sign: str | None = None
     """What shows that the stream is change capture."""
@@ -63,8 +66,8 @@ class Evidence:
         """Takes the keys of the bookmark that the tap starts from."""
         kinds = {BOOKMARKS.get(key) for key in bookmark or ()}
         self.resumed |= Bookmark.HALF_WAY in kinds
-        is_shown = by_activation or self._from_the_top or bookmark is not None
-        self._from_the_top = is_shown and kinds <= {Bookmark.NO_PLACE}
+        self._opened |= by_activation
+        self._from_the_top = (self._opened or bookmark is not None) and kinds <= {Bookmark.NO_PLACE}
 
     def count(self, records: list[Record], column: str | None) -> None:
         if not self.rows:  # Rows that a log-based tap copies from the table have no place in the log.
@@ -121,16 +124,16 @@ class Evidence:
                 "the tap resumed a table that an earlier run began, so sent only the rest of it. "
                 "Run it once with --full-refresh, or without its state."
             )
+        if self.change_capture:
+            return (
+                f"the stream is change capture ({self._log_sign}), and nothing shows that it brought the whole "
+                f"table. Make this one run with full-table replication, with `{ROW_COUNT}` or `trust_end_of_input`."
+            )
         if self.activated:
             return (
                 f"an earlier run began the table's version {self.version}, so the tap may have sent only the "
                 "rest of it. Run it once with --full-refresh, or without its state. "
                 f"If its version never changes: {_ADD_A_COUNT}."
-            )
-        if self.change_capture:
-            return (
-                f"the stream is change capture ({self._log_sign}), and nothing shows that it brought the whole "
-                f"table. Make this one run with full-table replication, with `{ROW_COUNT}` or `trust_end_of_input`."
             )
         if not self.rows:
             return _NO_ROWS
@@ -178,11 +181,12 @@ class Evidence:
             return True
         if self.resumed:
             return False
+        if self.change_capture:  # tap-mssql ends each run of changes with an ACTIVATE_VERSION too.
+            return (self._opened and self.activated) or (trusted and self._has_snapshot)
         is_new = self.version is None or self.version != self.earlier_version
         if self.activated and (is_new or self._from_the_top):
             return True
-        only_changes = not self._has_snapshot if self.change_capture else mirror and self._increment_sign
-        return trusted and self.announced and not only_changes
+        return trusted and self.announced and not (mirror and self._increment_sign)
 
     def _note_log(self, sign: str) -> None:
         self._log_sign, self.incremental = self._log_sign or sign, True

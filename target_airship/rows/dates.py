@@ -15,6 +15,7 @@ _SPELLING = re.compile(
     r"(?:(?:Z|[+-][\d:]++)(?P<added>Z|\+00:00)?|(?P<loose> ?(?:[Zz]|UTC|GMT)| [+-][\d:]++))?)?",
     re.ASCII,
 )
+_NO_DATE = re.compile(r"(0000-00-00([T ][0:.+Z]+)?)?")  # Empty, or what MySQL writes for none.
 
 
 def recognised(text: str) -> datetime | None:
@@ -32,7 +33,7 @@ def recognised(text: str) -> datetime | None:
 
 
 def moment(value: Any) -> datetime | None:
-    if type(value) is str and ((found := recognised(value.strip())) or not value.strip()):
+    if type(value) is str and ((found := recognised(value.strip())) or _NO_DATE.fullmatch(value.strip())):
         return found
     raise BadValue("is not a date that can be read without guessing; write it as 2024-01-31T09:30:00Z", value)
 

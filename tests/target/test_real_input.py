@@ -133,6 +133,12 @@ def test_the_first_of_two_zones_counts(zones):
     assert dates.date("2026-02-03T04:05:06+00:00+00:00") == "2026-02-03T04:05:06"
 
 
+@pytest.mark.parametrize("zero", ["0000-00-00", "0000-00-00 00:00:00", "0000-00-00T00:00:00+00:00"])
+def test_mysqls_zero_date_is_an_empty_value(target, sandbox, zero):
+    target.run(PROFILES, users(1, city="Oslo", birthdate=zero))
+    assert attributes(sandbox) == {"u0": {"city": "Oslo"}}
+
+
 @pytest.mark.parametrize("key", [["__sdc_row"], ["_sdc_path", "_sdc_line_number"], ["_SMART_SOURCE_LINENO"]])
 def test_a_row_inserted_at_the_top_of_a_file_is_the_new_one(target, sandbox, key):
     def sheet(*names):
@@ -291,6 +297,12 @@ def test_a_loaded_copy_is_change_capture_only_if_it_is_read_from_a_log(columns):
 @pytest.mark.parametrize(("lsn", "is_whole"), [(None, True), (7, False)])
 def test_a_first_run_can_record_the_copy_that_starts_a_log(lsn, is_whole):
     seen = evidence(schema(["named_user_id", "_sdc_lsn"]), record({"named_user_id": "u0", "_sdc_lsn": lsn}))
+    assert (seen.why_not_whole(trusted=True, empty=False, mirror=False) is None) is is_whole
+
+
+@pytest.mark.parametrize(("opening", "is_whole"), [([activate()], True), ([], False)])
+def test_only_a_logs_first_load_proves_anything_by_its_version(opening, is_whole):
+    seen = evidence(schema(["named_user_id", "_sdc_lsn_value"]), *opening, ONE, activate())
     assert (seen.why_not_whole(trusted=True, empty=False, mirror=False) is None) is is_whole
 
 
