@@ -1,6 +1,7 @@
 """Dates as ISO 8601, Postgres, BigQuery and Snowflake spell them. Anything else would be a guess."""
 
 import re
+import time
 from datetime import UTC, datetime
 from typing import Any
 
@@ -16,6 +17,8 @@ _SPELLING = re.compile(
     re.ASCII,
 )
 _NO_DATE = re.compile(r"(0000-00-00([T ][0:.+Z]+)?)?")  # Empty, or what MySQL writes for none.
+LEEWAY_SECONDS = 2 * 24 * 3600
+"""Wide enough for a time that was labelled with the wrong zone."""
 
 
 def recognised(text: str) -> datetime | None:
@@ -45,3 +48,17 @@ def stamp(when: datetime) -> str:
 
 def date(value: Any) -> str | None:
     return stamp(when) if (when := moment(value)) else None
+
+
+def has_happened(seconds: float) -> bool:
+    """A column that cannot be null writes "never" as a zero date (1970 or earlier), or as the far future."""
+    return LEEWAY_SECONDS < seconds <= time.time() + LEEWAY_SECONDS
+
+
+def event_moment(value: Any) -> datetime | None:
+    """When something happened, such as an opt-in. None for a time that stands for "never"."""
+    return when if (when := moment(value)) and has_happened(when.timestamp()) else None
+
+
+def event_date(value: Any) -> str | None:
+    return stamp(when) if (when := event_moment(value)) else None

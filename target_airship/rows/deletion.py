@@ -11,8 +11,6 @@ from target_airship.rows.errors import BadValue
 from target_airship.rows.identifiers import comparable
 from target_airship.rows.values import FLAGS
 
-# Wide enough for a time that was labelled with the wrong zone.
-_LEEWAY = timedelta(days=2).total_seconds()
 _NEVER = {"", "null", "none", "nil", "nan", "nat", "na", "n/a", "\\n", "-", "never", "infinity", "-infinity"}
 _EPOCH = re.compile(r"(-?[0-9]{9,30})(\.[0-9]*)?")
 _YEAR = re.compile(r"(?<![0-9.:+])(?<! -)(?<!:[0-9]{2}-)[0-9]{4}(?![0-9])|(?<=^[0-9]{2}\.[0-9]{2}\.)[0-9]{4}")
@@ -21,17 +19,16 @@ _MOST_SECONDS = 10**12
 
 
 def is_deleted(value: Any, column: str) -> bool:
-    """Columns that cannot be null write "never" as a zero date (1970 or earlier) or as the far future."""
     word = comparable(value)
     if word.lower() in _NEVER:
         return False
     if (flag := FLAGS.get(word.lower())) is not None:
         return flag
-    now = datetime.now(UTC)
     if (seconds := _seconds(word)) is not None:
-        return _LEEWAY < seconds <= now.timestamp() + _LEEWAY
-    if (year := _YEAR.search(word)) and not 1970 < int(year[0]) <= (now + timedelta(seconds=_LEEWAY)).year:
-        return False
+        return dates.has_happened(seconds)
+    latest = datetime.now(UTC) + timedelta(seconds=dates.LEEWAY_SECONDS)
+    if (year := _YEAR.search(word)) and not 1970 < int(year[0]) <= latest.year:
+        return False  # Whatever its day and month are, it stands for "never".
     if column.lower() == DELETED_AT:  # A tap sets it for no other reason.
         return True
     raise BadValue("is neither a flag nor a time, so cannot say if the row is deleted", value).in_column(

@@ -107,6 +107,11 @@ def test_any_spelling_deletes_in_the_taps_column_but_is_not_guessed_in_the_users
         is_deleted(value, "gone")
 
 
+def test_a_placeholder_is_no_time_at_which_something_happened():
+    given = ["1970-01-01", "0001-01-01T00:00:00Z", "9999-12-31 23:59:59", "2026-02-03 04:05:06+01"]
+    assert [*map(dates.event_date, given)] == [None, None, None, "2026-02-03T03:05:06"]
+
+
 def test_only_the_deleted_rows_leave(target):
     sync = TAG | {"deleted_column": "gone"}
     target.run(sync, users(20, gone=None, _sdc_deleted_at=None))
