@@ -1,0 +1,3 @@
+-- For each channel, over all time.
+
+{{ airship.engagement(['channel']) }}

@@ -1,0 +1,3 @@
+{{ config(materialized='ephemeral') }}
+
+{{ airship.loaded('compliance_events', airship.event_columns()) }}
