@@ -20,7 +20,8 @@ plugins:
     - {name: access_token, kind: string, sensitive: true}
     - {name: partition_count, kind: integer}
     - {name: partition_index, kind: integer}
-    config: {partition_count: 3}
+    - {name: omit_nulls, kind: boolean}
+    config: {partition_count: 3, omit_nulls: true}
   - {name: airship-0, inherit_from: tap-airship-rtds, config: {partition_index: 0}}
   - {name: airship-1, inherit_from: tap-airship-rtds, config: {partition_index: 1}}
   - {name: airship-2, inherit_from: tap-airship-rtds, config: {partition_index: 2}}
@@ -31,7 +32,18 @@ plugins:
     pip_url: meltanolabs-target-postgres~=0.8.1
     settings:
     - {name: sqlalchemy_url, kind: string, sensitive: true}
-    config: {default_target_schema: airship}
+    - {name: validate_records, kind: boolean}
+    - {name: use_copy, kind: boolean}
+    - {name: stream_maps, kind: object}
+    # For speed, times in UTC and exact numbers: see "Loading PostgreSQL" in docs/tap.md.
+    env: {PGTZ: UTC}
+    config:
+      default_target_schema: airship
+      validate_records: false
+      use_copy: true
+      stream_maps:
+        events: __NULL__
+        exact-events: {__source__: events, body_value: int(0) or record.get('body_value')}
   # Runs of one loader share a folder of working files, so each job has a loader of its own.
   - {name: postgres-0, inherit_from: target-postgres}
   - {name: postgres-1, inherit_from: target-postgres}
