@@ -1,0 +1,12 @@
+shop:
+  target: prod
+  outputs:
+    prod:
+      type: postgres
+      host: "{{ env_var('WAREHOUSE_HOST') }}"
+      port: "{{ env_var('WAREHOUSE_PORT', '5432') | as_number }}"
+      user: "{{ env_var('WAREHOUSE_USER') }}"
+      password: "{{ env_var('DBT_ENV_SECRET_WAREHOUSE_PASSWORD') }}"
+      database: "{{ env_var('WAREHOUSE_DATABASE') }}"
+      schema: analytics
+      threads: 4

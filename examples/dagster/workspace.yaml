@@ -1,0 +1,2 @@
+load_from:
+  - python_file: {relative_path: definitions.py, location_name: airship}
