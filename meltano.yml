@@ -86,6 +86,8 @@ plugins:
     - {name: request_timeout_seconds, kind: string}
     - {name: rejects_path, kind: string}
     - {name: report_path, kind: string}
+    - {name: plan_path, kind: string}
+    - {name: history_days, kind: integer}
     - {name: request_log_path, kind: string}
     - {name: alert_urls, kind: array, sensitive: true}
     - {name: stream_maps, kind: object}

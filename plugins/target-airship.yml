@@ -57,7 +57,7 @@ settings:
 - name: allow_first_run
   kind: boolean
   value: false
-  description: Let events, messages and mirrors start without a history. Give it once.
+  description: Let syncs that need a history start without one. Give it once.
 - name: resync
   kind: boolean
   value: false
@@ -102,6 +102,13 @@ settings:
 - name: report_path
   kind: string
   description: A file for the run's summary as JSON.
+- name: plan_path
+  kind: string
+  description: A JSON Lines file for the changes of a dry run or a tripped guard, and for an audit's findings.
+- name: history_days
+  kind: integer
+  value: 30
+  description: How long the ledger keeps history; 0 keeps none.
 - name: request_log_path
   kind: string
   description: A JSON Lines file to which every request and response is added.

@@ -22,7 +22,7 @@ _PHASES = {
     "planner": "planning",
     "courier": "sending",
     "upload": "sending",
-    "settlement": "settling",
+    "recovery": "closing the outbox",
     "router": "reading",
     "opening": "opening the ledger",
 }

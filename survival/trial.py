@@ -12,9 +12,9 @@ from survival.processes import Ending, wait_until
 SHORT_WAITS = {
     "airship_client.pace.FIRST_DELAY_SECONDS": 0.004,
     "airship_client.pace.LONGEST_DELAY_SECONDS": 0.02,
-    "target_airship.engine.upload.FIRST_POLL_SECONDS": 0.01,
-    "target_airship.engine.upload.TIMESTAMP_RESOLUTION_SECONDS": 0,
-    "target_airship.run.WINDOW_SECONDS": 0.01,
+    "target_airship.deliver.list_api.FIRST_POLL_SECONDS": 0.01,
+    "target_airship.deliver.list_api.TIMESTAMP_RESOLUTION_SECONDS": 0,
+    "target_airship.lanes.WINDOW_SECONDS": 0.01,
     "tap_airship_rtds.run.STATE_EVERY_SECONDS": 0.02,
 }
 

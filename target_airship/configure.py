@@ -16,12 +16,14 @@ from airship_plugin.errors import SettingsError, did_you_mean, listed
 from target_airship.input import maps
 from target_airship.input.layout import Layout
 from target_airship.input.router import UNNAMED
+from target_airship.ledger.database import Database
+from target_airship.ledger.opening import Location
 from target_airship.rows import values
 from target_airship.rows.binding import named_pairs
 from target_airship.rows.identifiers import digest
 from target_airship.settings import SYNC_SETTINGS, sync_schema
 from target_airship.syncs import TYPES
-from target_airship.syncs.base import Kind, Sync
+from target_airship.syncs.base import Strategy, Sync
 
 Config = Mapping[str, Any]
 
@@ -46,6 +48,16 @@ def connect(config: Config, stop: threading.Event, observer: Callable[[Exchange]
     )
 
 
+def locate(config: Config, stop: threading.Event) -> Location:
+    return Location(config.get("ledger_url"), _upgrade, stop)
+
+
+def _upgrade(db: Database) -> None:
+    from target_airship.upgrade import upgrade  # Needed once in a ledger's life.
+
+    upgrade(db)
+
+
 def _credentials(config: Config, hosts: Hosts) -> Credentials:
     given = [name for name in (*_CREDENTIALS, "client_secret", "private_key") if config.get(name)]
     match given:
@@ -67,6 +79,11 @@ def configured_syncs(config: Config, credentials: Credentials) -> list[Sync]:
     ]
     if twice := _repeated(sync.settings["name"] for sync in syncs if "name" in sync.settings):
         raise SettingsError(f"More than one sync is named {listed(twice)}. Give each its own `name`.")
+    former = [sync.settings["renamed_from"] for sync in syncs if "renamed_from" in sync.settings]
+    if twice := _repeated([*former, *(sync.settings["name"] for sync in syncs if "name" in sync.settings)]):
+        raise SettingsError(
+            f"`renamed_from` names {listed(twice)}, which another sync here has or takes over as well."
+        )
     if twice := _repeated(sync.replaces for sync in syncs if sync.replaces):
         raise SettingsError(
             f"More than one sync would replace the list {listed(twice)}, and only the last would count. "
@@ -85,7 +102,8 @@ def _sync(given: dict[str, Any], place: str, config: Config, credentials: Creden
     kind = _type_of(given, place)
     settings = checked(sync_schema(kind), {**given, "type": kind.type}, place)
     settings = values.decode(values.encode(settings))  # Its numbers become exact, as those in records are.
-    settings["resync"] = kind.kind is not Kind.ONCE and (settings["resync"] or config["resync"])
+    settings["resync"] |= config["resync"]
+    has_own_name = "name" in settings
     if "stream" in settings:
         settings.setdefault("name", settings["stream"])
     with _placed(place):
@@ -93,11 +111,10 @@ def _sync(given: dict[str, Any], place: str, config: Config, credentials: Creden
         _check_fields(kind, settings)
         _check_attributes(settings)
         _check_access(kind, credentials)
-        sync = kind(settings)
-        sync.mapped = _mapped(config, settings.get("stream", UNNAMED))
-        if "name" not in settings and (need := _need_of_memory(sync)):
+        sync = kind(settings, _mapped(config, settings.get("stream", UNNAMED)), has_own_name)
+        if "name" not in settings and (need := _need_of_history(sync)):
             raise SettingsError(f"the sync needs a `name`, under which the ledger will remember {need}.")
-        kind(settings).reader(sync.bind(Layout()))  # A trial, for the faults that need no columns to show.
+        sync.reader(sync.bind(Layout()), {})  # A trial, for the faults that need no columns to show.
     return sync
 
 
@@ -139,7 +156,7 @@ def _check_fields(kind: type[Sync], settings: Config) -> None:
     columns, constants, fields = (
         settings.get("columns", {}),
         settings.get("values", {}),
-        [*kind.identifiers, *kind.fields],
+        [*kind.identifiers, *kind.fields_in(settings["mode"])],
     )
     for setting, names in (("columns", columns), ("values", constants)):
         for name in (name for name in names if name not in fields):
@@ -172,11 +189,19 @@ def _check_access(kind: type[Sync], credentials: Credentials) -> None:
         )
 
 
-def _need_of_memory(sync: Sync) -> str | None:
+def _need_of_history(sync: Sync) -> str | None:
     if sync.mode == "mirror":
         return "what the mirror holds"
-    if sync.kind is Kind.ONCE and (sync.mode != "stream" or "key" in sync.settings):
+    if sync.strategy is Strategy.FIRE_ONCE or (
+        sync.strategy is Strategy.FIRE_STREAM and "key" in sync.settings
+    ):
         return "which rows have fired"
-    if sync.uninstalls or (sync.takes_removals and "deleted_column" in sync.settings):
+    if sync.subscribes and sync.strategy is Strategy.UPSERT:
+        return "whom it has subscribed, so as not to undo their unsubscribing"
+    if "renamed_from" in sync.settings:
+        return "the history that it takes over"
+    if sync.uninstalls or (
+        sync.takes_removals and sync.removes_deleted_rows and "deleted_column" in sync.settings
+    ):
         return "what there is to remove"
     return None

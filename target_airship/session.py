@@ -1,16 +1,16 @@
 """What surrounds a run: the client and the files before it; the summary, report and alerts after."""
 
-import threading
 import time
+import uuid
 from collections import Counter
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from typing import IO, Any
 
 from airship_client.errors import AirshipError
 from airship_plugin.errors import Failure
-from target_airship.configure import configured_syncs, connect
-from target_airship.engine.pipeline import Surroundings
+from target_airship.configure import configured_syncs, connect, locate
 from target_airship.input.maps import Maps
 from target_airship.reporting.alerts import Alerts
 from target_airship.reporting.files import JsonLines, timestamp
@@ -18,14 +18,17 @@ from target_airship.reporting.meters import Meters
 from target_airship.reporting.summary import failure_message, summary
 from target_airship.reporting.traffic import Traffic
 from target_airship.run import Run
+from target_airship.runner import Shared
+from target_airship.signals import Stop
 from target_airship.syncs.base import logger
 
 
 class Session:
-    def __init__(self, config: Mapping[str, Any], maps: Maps | None, stop: threading.Event) -> None:
+    def __init__(self, config: Mapping[str, Any], maps: Maps | None, stop: Stop) -> None:
         self._config = config
         self._maps = maps
         self._stop = stop
+        self._id = str(uuid.uuid4())
         self._began = time.time()
         self._alerts = Alerts([] if config["dry_run"] else config.get("alert_urls", []))
         self._resources = ExitStack()
@@ -47,9 +50,17 @@ class Session:
     def _run(self, file: IO[str]) -> Run:
         traffic = Traffic(self._opened("request_log_path"))
         client = self._resources.enter_context(closing(connect(self._config, self._stop, traffic.observe)))
-        around = Surroundings(self._config, client, self._stop, self._opened("rejects_path"))
-        run = Run(configured_syncs(self._config, client.credentials), around, self._maps)
-        report = self._opened("report_path", append=False)  # Last: refused settings leave the old one.
+        syncs, location = configured_syncs(self._config, client.credentials), locate(self._config, self._stop)
+        pool = self._resources.enter_context(ThreadPoolExecutor(self._config["concurrency"]))
+        rejects = self._opened("rejects_path")
+        # Last, so that refused settings leave the old ones.
+        plan, report = self._opened("plan_path", append=False), self._opened("report_path", append=False)
+        run = Run(
+            syncs,
+            Shared(self._id, self._config, client, pool, self._stop, rejects, plan),
+            location,
+            self._maps,
+        )
         with closing(Meters(run.tallies, traffic)) as meters:
 
             def meanwhile() -> None:
@@ -71,6 +82,7 @@ class Session:
 
     def _report(self, run: Run, traffic: Traffic) -> dict[str, Any]:
         return {
+            "run": self._id,
             "ok": not run.failed,
             "dry_run": self._config["dry_run"],
             "started": timestamp(self._began),

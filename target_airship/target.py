@@ -1,10 +1,9 @@
 """The Singer plugin. It takes settings, stream maps and the command line from the SDK, but not its sinks."""
 
-import _thread
 import sys
-import threading
 from collections import Counter
 from collections.abc import Callable
+from functools import partial
 from types import FrameType
 from typing import IO, Any, ClassVar
 
@@ -19,8 +18,10 @@ from singer_sdk.helpers.capabilities import (
 from singer_sdk.io_base import SingerReader
 
 from airship_plugin.plugin import AirshipPlugin
+from target_airship.commands.options import OPTIONS, format_options, operate
 from target_airship.input.maps import Maps
 from target_airship.settings import SETTINGS
+from target_airship.signals import Stop
 
 
 class TargetAirship(AirshipPlugin, Target):
@@ -38,7 +39,7 @@ class TargetAirship(AirshipPlugin, Target):
     ]
 
     def __init__(self, **arguments: Any) -> None:
-        self.stop = threading.Event()
+        self.stop = Stop()
         super().__init__(message_reader=_WholeInput(self._sync), **arguments)
         self.settings = dict(self.config)
         """The config, with what the command line turns on."""
@@ -53,13 +54,8 @@ class TargetAirship(AirshipPlugin, Target):
     def get_singer_command(cls) -> click.Command:
         command = super().get_singer_command()
         command.help = "Sync Singer records or plain JSON from standard input into Airship."
-        command.params += [
-            click.Option(["--check"], is_flag=True, help="Try the credentials and what the syncs name."),
-            click.Option(["--dry-run"], is_flag=True, help="Show the plan, and change nothing."),
-            click.Option(["--allow-first-run"], is_flag=True, help="Let syncs start without a history."),
-            click.Option(["--status"], is_flag=True, help="Show what the ledger holds for each sync."),
-            click.Option(["--forget"], metavar="NAME", help="Drop one sync's memory from the ledger."),
-        ]
+        command.params += [option for options in OPTIONS.values() for option in options]
+        command.format_options = partial(format_options, command)  # type: ignore[method-assign]
         return command
 
     @classmethod
@@ -70,20 +66,8 @@ class TargetAirship(AirshipPlugin, Target):
         given = options["config"]
         target = cls(config=given.config, parse_env_config=given.parse_env)
         target.settings |= {name: True for name in ("dry_run", "allow_first_run") if options[name]}
-        if options["check"] or options["status"] or options["forget"]:
-            target._operate(options)
-        else:
+        if not operate(options, target.settings, target.stop):
             target._sync(options["file_input"])
-
-    def _operate(self, options: dict[str, Any]) -> None:
-        from target_airship import commands
-
-        if options["check"]:
-            commands.check(self.settings, self.stop)
-        if options["forget"]:
-            commands.forget(self.settings, options["forget"])
-        if options["status"]:
-            commands.status(self.settings)
 
     def _sync(self, file: IO[str] | None) -> Counter[str]:
         # Here, because SQLAlchemy is slow to import and --about has no use for it.
@@ -93,8 +77,7 @@ class TargetAirship(AirshipPlugin, Target):
 
     def _handle_termination(self, signum: int, frame: FrameType | None) -> None:
         """Replaces the SDK's private handler, which drops the batch in flight, prints STATE and exits 0."""
-        # From another thread: the code that the signal interrupted may hold the event's lock.
-        _thread.start_new_thread(self.stop.set, ())
+        self.stop.on_signal(signum)
 
 
 class _WholeInput(SingerReader):

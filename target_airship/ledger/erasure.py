@@ -1,37 +1,163 @@
-"""What an uninstall does to the other syncs: any request of theirs would bring the user back."""
+"""Suppressing uninstalled users, and taking all that is readable about them out of the ledger."""
 
-from collections.abc import Sequence
+import time
+from collections.abc import Callable, Iterable
+from typing import Any
 
+import msgspec
 import sqlalchemy as sa
 
-from target_airship.ledger.account import Account, accounts
-from target_airship.ledger.tables import outbox, rows
-from target_airship.syncs.base import Action
+from target_airship.ledger.consents import Consents
+from target_airship.ledger.database import Condition, Database, Query, columns
+from target_airship.ledger.lines import Lines, is_erased
+from target_airship.ledger.scratch import pairs, people
+from target_airship.ledger.suppressions import Suppressions
+from target_airship.ledger.sync_ledger import SyncLedger, known_syncs
+from target_airship.ledger.tables import Status, header, history, lines, problems, runs, suppressions, syncs
+from target_airship.model import Action
+
+Links = Callable[[str], Iterable[str]]
+"""From the body of a named user's line to the channels that it links to them."""
+
+_ERASED = "A message that named an erased person was removed."
 
 
 class Erasure:
-    def __init__(self, account: Account) -> None:
-        self._account = account
-        self._ledger = account.ledger
-        others = [each for each in accounts(self._ledger, account.app_key) if each.id != account.id]
-        self._others = [each.id for each in others]
-        # The keys of events, messages and removals stay, or these would be acted on a second time.
-        self._describing = [
-            each.id for each in others if (memory := each.recall()) and memory.describes_users
-        ]
+    """Its methods act on the people that `find…` last found. Use it in a transaction that is `alone`."""
 
-    def prepare(self) -> int:
-        """Should the run die before `complete`, the others no longer trust what they sent these users.
+    def __init__(self, ledger: SyncLedger) -> None:
+        self._ledger = ledger
+        self._db = ledger.db
+        self._suppressions = Suppressions(ledger.db, ledger.app_key)
+        self._project = [ledger.id, *(each.id for each in known_syncs(ledger.db, ledger.app_key))]
+        self._everyone = sa.select(people.c.id)
 
-        Returns how many of their lines are about them.
-        """
-        is_due = self._account.my_due & (outbox.c.action == Action.REMOVE)
-        users = sa.select(outbox.c.subject).where(is_due)
-        theirs = rows.c.sync_id.in_(self._describing) & (rows.c.subject.in_(users) | rows.c.owner.in_(users))
-        return self._ledger.run(rows.update().where(theirs).values(settled=False))
+    def find(self, subjects: Query) -> bool:
+        each = subjects.distinct().subquery()
+        return bool(
+            self._db.fill(people, sa.select(each.c[0], each.c[0].label("named_user")).where(each.c[0] != ""))
+        )
 
-    def complete(self, users: Sequence[str]) -> None:
-        among = self._ledger.among
-        for table, syncs in ((rows, self._describing), (outbox, self._others)):
-            theirs = among(table.c.subject, users) | among(table.c.owner, users)
-            self._ledger.run(table.delete().where(table.c.sync_id.in_(syncs), theirs))
+    def find_with_channels(self, users: Query, links: Links) -> bool:
+        if not self.find(users):
+            return False
+        db, ours = self._db, lines.c.sync_id.in_(self._project)
+        db.fill(
+            pairs, sa.select(lines.c.subject, lines.c.owner).where(ours, lines.c.owner.in_(self._everyone))
+        )
+        linking = ours & lines.c.subject.in_(self._everyone) & lines.c.body.contains('"associate"')
+        for lot in db.scan(sa.select(lines.c.subject, lines.c.body).where(linking)):
+            db.load(pairs, ("old", "new"), [(channel, user) for user, body in lot for channel in links(body)])
+        channel = sa.func.lower(pairs.c.old)
+        has_other_owner = ours & (lines.c.owner != "") & ~sa.exists().where(people.c.id == lines.c.owner)
+        is_others = channel.in_(
+            sa.select(lines.c.subject).where(
+                has_other_owner, lines.c.subject.in_(sa.select(channel).correlate(None))
+            )
+        )
+        db.run(pairs.delete().where(is_others))
+        db.insert(people, {"id": channel, "named_user": pairs.c.new}, pairs, on_conflict=lambda _: {})
+        return True
+
+    def suppress(self, *, is_certain: bool, is_requested: bool) -> None:
+        def updates(found: Any) -> dict[str, Any]:
+            flags = {name: suppressions.c[name] | found[name] for name in ("is_certain", "is_requested")}
+            return flags | {
+                "sync_id": sa.case((suppressions.c.is_requested, suppressions.c.sync_id), else_=found.sync_id)
+            }
+
+        user = self._suppressions.hash_of(people.c.named_user, is_user=True)
+        channel = self._suppressions.hash_of(people.c.id, is_user=False)
+        row: dict[str, Any] = {
+            "hash": sa.case((people.c.id == people.c.named_user, user), else_=channel),
+            "user_hash": user,
+        }
+        row |= {
+            "sync_id": self._ledger.id,
+            "is_certain": is_certain,
+            "is_requested": is_requested,
+            "at": int(time.time()),
+        }
+        self._db.insert(suppressions, row, people, on_conflict=updates)
+        self._suppressions.note_change()
+
+    def distrust_lines(self) -> None:
+        """Airship may have lost what the syncs gave these people."""
+        held = self._about_them(lines) & lines.c.body.is_not(None) & (lines.c.status == Status.ACCEPTED)
+        self._db.run(lines.update().where(held).values(status=Status.UNCERTAIN))
+
+    def erase(self) -> None:
+        db = self._db
+        theirs = self._about_them(lines) | self._keyed_by_them()
+        channels = sa.select(lines.c.subject, lines.c.item).where(theirs, lines.c.owner != "").distinct()
+        Consents(db, self._ledger.app_key).forget_opt_ins([tuple(each) for each in db.all(channels)])
+        # That an event has fired or a removal was made must be remembered, or it would happen again.
+        known = ("occurred", "source", "status", "at")
+        place = sa.func.row_number().over(partition_by=lines.c["sync_id", "key", "item"].values())
+        done = sa.select(lines, place.label("place")).where(theirs, lines.c.body.is_(None)).subquery()
+        line = columns(done.c, "sync_id", "seq", "first_seq", *known) | Lines(self._ledger).anonymous(done.c)
+        db.insert(
+            lines, line, done, done.c.place == 1, on_conflict=lambda new: {name: new[name] for name in known}
+        )
+        db.run(lines.delete().where(theirs))
+
+        quoted = sa.literal('"') + people.c.id + '"'
+        unread = (problems.c.subject == "") & sa.exists().where(db.contains(problems.c.record, quoted))
+        db.run(
+            problems.delete().where(
+                self._about_them(problems) | (problems.c.sync_id.in_(self._project) & unread)
+            )
+        )
+
+        is_uninstall = self._ledger.owns(history) & (history.c.action == Action.REMOVE)
+        blank = dict.fromkeys(("key", "subject", "item", "owner"), "") | {"reason": None}
+        db.run(history.update().where(self._about_them(history), is_uninstall).values(blank))
+        db.run(history.delete().where(self._about_them(history)))
+        self._erase_from_errors()
+        db.run(header.update().values(needs_scrub=True))
+
+    def _about_them(self, table: sa.Table) -> Condition:
+        channels = self._everyone.where(people.c.id != people.c.named_user)
+        is_theirs = table.c.subject.in_(self._everyone) | table.c.owner.in_(self._everyone)
+        return table.c.sync_id.in_(self._project) & (is_theirs | sa.func.lower(table.c.subject).in_(channels))
+
+    def _keyed_by_them(self) -> Condition:
+        """Ledger format 1 did not note whom an event or message was for, but its key may say."""
+        unnamed = lines.c.sync_id.in_(self._project) & (lines.c.subject == "") & ~is_erased
+        self._db.empty(pairs)
+        for lot in self._db.scan(sa.select(lines.c.key).where(unnamed, lines.c.key.startswith('["'))):
+            self._db.load(pairs, ("old", "new"), [(key, part) for (key,) in lot for part in _parts(key)])
+        compound = sa.select(pairs.c.old).where(pairs.c.new.in_(self._everyone))
+        return unnamed & (lines.c.key.in_(self._everyone) | lines.c.key.in_(compound))
+
+    def _erase_from_errors(self) -> None:
+        """A failure's message can quote an ID, as part of a URL for example, and there it may be escaped."""
+        for table, column, which in (
+            (runs, runs.c.report, runs.c.sync_id),
+            (syncs, syncs.c.last_run, syncs.c.id),
+        ):
+            names_them = self._db.contains(column, sa.literal("%")) | sa.exists().where(
+                self._db.contains(column, people.c.id)
+            )
+            failed = which.in_(self._project) & ~column.contains('"errors":[]')
+            for *key, stored in self._db.all(sa.select(*table.primary_key, column).where(failed, names_them)):
+                report = msgspec.json.decode(stored) | {"errors": [_ERASED]}
+                same = (part == value for part, value in zip(table.primary_key, key, strict=True))
+                self._db.run(
+                    table.update().where(*same).values({column: msgspec.json.encode(report).decode()})
+                )
+
+
+def _parts(key: str) -> list[str]:
+    try:
+        return msgspec.json.decode(key, type=list[str])
+    except msgspec.DecodeError:
+        return []
+
+
+def scrub_if_needed(db: Database) -> None:
+    """The flag is cleared last, so that a run that dies first leaves the work to the next."""
+    ((erasures, is_needed),) = db.all(sa.select(header.c.erasures, header.c.needs_scrub))
+    if is_needed and db.scrub():
+        with db.transaction():
+            db.run(header.update().where(header.c.erasures == erasures).values(needs_scrub=False))

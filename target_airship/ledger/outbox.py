@@ -1,176 +1,202 @@
-"""The changes that Airship has yet to accept, and what became of each attempt."""
+"""A run's changes, written down before any request, and the receipts that say what became of them."""
 
+import time
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from itertools import starmap
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import count
+from typing import Any
 
 import msgspec
 import sqlalchemy as sa
 
 from airship_client.secrets import redact
-from target_airship.ledger.account import Account
-from target_airship.ledger.staged import Staged
-from target_airship.ledger.tables import Change, State, keyless, outbox, repeated, retries
-from target_airship.syncs.base import DAY, Action, Entry
+from target_airship.ledger.database import Condition
+from target_airship.ledger.scratch import pairs, seqs
+from target_airship.ledger.sync_ledger import SyncLedger
+from target_airship.ledger.tables import operations, outbox, plans, receipts, records
+from target_airship.model import Action, Change, Outcome, Receipt, Standing
 
-KEEP_IN_DOUBT_SECONDS = 30 * DAY
-
-_ENTRY = [
-    sa.func.coalesce(outbox.c.body, "").label(name) if name == "body" else outbox.c[name]
-    for name in Entry.__struct_fields__
-]
-_CRASHED = "The run ended while its request was in flight."
-_SUSPENDED = "The row was rejected earlier, and cannot be retried under the present settings."
-
-
-class Standing(NamedTuple):
-    change: Change
-    state: State
-    """The worst among the row's entries."""
-    from_input: bool
+_request = sa.func.coalesce(outbox.c.request, outbox.c.body, "")
+_CHANGE = (
+    *outbox.c["id", "subject", "item"],
+    _request.label("request"),
+    *outbox.c["action", "novelty", "owner", "occurred"],
+    sa.func.coalesce(outbox.c.since, 0).label("is_retry"),
+)
 
 
-Census = Counter[Standing]
+class Terms(msgspec.Struct, frozen=True, kw_only=True):
+    """All that closing an outbox needs to know of the run that filled it, which may be dead by then."""
 
-
-class Failed(msgspec.Struct, array_like=True):
-    """An entry that is rejected or in doubt."""
-
-    id: int
-    seq: int
-    key: str
-    subject: str
-    action: str
-    state: str
-    reason: str | None
-    since: int | None
-    source: str | None
+    run: str
+    settings: str
+    first_seq: int
+    unsent_as: Standing
+    # What to keep of a record.
+    keeps_unsent: bool
+    columns: list[str]
+    used: list[str]
+    mapped: dict[str, str]
+    stream: str
+    one_change_a_row: bool
+    overtaken_by: str | None
+    """The column in which a later change must match a rejected one, for that not to be retried."""
+    # What goes into history.
+    keeps_history: bool
+    logs_every_send: bool
+    # What removals mean for others.
+    mirrors: list[int]
+    uninstalls: bool
+    on_request: bool
+    subjects_are_users: bool
+    erasures: int
+    """The ledger's count when the changes were checked against the suppressions; -1 if some matched."""
 
 
 class Outbox:
-    def __init__(self, account: Account) -> None:
-        self._account = account
-        self._ledger = account.ledger
-        self._mine = account.my_outbox
-        self._due = account.my_due
-        self._rejected = account.my_rejected
-        self._unreported = self._mine & ~outbox.c.reported
+    def __init__(self, ledger: SyncLedger) -> None:
+        self._ledger = ledger
+        self._db = ledger.db
+        self._mine = ledger.owns(outbox)
+        self._numbers: Iterator[int] | None = None
 
-    def sources_to_retry(self, rejected_after: int, *, also_due: bool) -> Iterator[list[tuple[int, str]]]:
-        """Pages of (seq, source) for the rejected rows, which go through the sync again as input."""
-        unsent = self._account.my_unsent if also_due else self._rejected
-        stored = unsent & outbox.c.source.is_not(None) & (outbox.c.since > rejected_after)
-        query = sa.select(outbox.c.seq, sa.func.max(outbox.c.source)).where(stored, ~keyless(outbox.c.key))
-        self._ledger.fill(retries, query.group_by(outbox.c.seq))
-        return self._ledger.pages(sa.select(retries), tuple[int, str])
+    def terms(self) -> Terms | None:
+        """None if the outbox is closed."""
+        stored = self._db.scalar(sa.select(plans.c.terms).where(self._ledger.owns(plans)))
+        return msgspec.json.decode(stored, type=Terms) if stored else None
 
-    def revive(self, now: int) -> None:
-        """Take up what earlier runs left."""
-        self._mark(outbox.c.state == State.SENDING, State.IN_DOUBT, reason=_CRASHED, since=now)
-        self._mark(self._rejected & outbox.c.source.is_(None) & (outbox.c.action != Action.NONE), State.DUE)
+    def set_terms(self, terms: Terms) -> None:
+        with self._db.transaction():
+            self._db.put(plans, [{"sync_id": self._ledger.id, "terms": msgspec.json.encode(terms).decode()}])
 
-    def suspend_retries(self) -> None:
-        """Those that an outage cut short stand rejected again."""
-        retry = outbox.update().where(self._due, outbox.c.source.is_not(None))
-        self._ledger.run(retry.values(state=State.REJECTED, reason=_SUSPENDED, reported=True))
+    def leave_unsent_as(self, standing: Standing) -> None:
+        if (terms := self.terms()) and terms.unsent_as is Standing.FAILED:
+            self.set_terms(msgspec.structs.replace(terms, unsent_as=standing))
 
-    def prune(self, now: int, retry_seconds: int | None) -> None:
-        old = (outbox.c.state == State.IN_DOUBT) & (outbox.c.since < now - KEEP_IN_DOUBT_SECONDS)
-        if retry_seconds is not None:
-            old |= (outbox.c.state == State.REJECTED) & (outbox.c.since < now - retry_seconds)
-        self._ledger.run(outbox.delete().where(self._mine, outbox.c.reported, old))
+    def keep_records(self, chunks: Iterable[tuple[int, bytes]]) -> None:
+        for first_seq, chunk in chunks:
+            self._db.load(records, records.c.keys(), [(self._ledger.id, first_seq, chunk)])
 
-    def drop_late(self, now: int, first_seq: int) -> tuple[int, int]:
-        """Drop events and messages whose time has passed. Returns how many were from the input, and all."""
-        late = self._due & outbox.c.due_at.between(1, now)
-        from_input = self._ledger.run(outbox.delete().where(late, outbox.c.seq >= first_seq))
-        return from_input, from_input + self._ledger.run(outbox.delete().where(late))
+    def kept_records(self) -> Iterator[tuple[int, bytes]]:
+        query = sa.select(records.c.first_seq, records.c.chunk).where(self._ledger.owns(records))
+        for lot in self._db.scan(query.order_by(records.c.first_seq), at_a_time=10):
+            yield from ((first_seq, bytes(chunk)) for first_seq, chunk in lot)
 
-    def drop_unsent(self, actions: Sequence[Action]) -> None:
-        self._ledger.run(outbox.delete().where(self._account.my_unsent, outbox.c.action.in_(actions)))
+    def noted_rows(self) -> Iterator[int]:
+        """What `Queue.note_rows` found, in order."""
+        return (seq for page in self._db.pages(sa.select(seqs), tuple[int]) for (seq,) in page)
 
-    def count_due(self, action: Action) -> int:
-        return self._ledger.count(outbox, self._due, outbox.c.action == action)
+    def any(self, actions: Sequence[Action] | None = None) -> bool:
+        """With `actions`, only those that are to be sent count."""
+        return self._db.any(self._mine if actions is None else self._sendable(actions))
 
-    def due(self, actions: Sequence[Action]) -> Iterator[list[Entry]]:
-        query = sa.select(*_ENTRY).where(self._due, outbox.c.action.in_(actions))
-        return self._ledger.pages(query, Entry)
+    def count(self, action: Action) -> int:
+        return self._db.count(outbox, self._sendable([action]))
 
-    def sample(self, actions: Sequence[Action], size: int) -> list[Entry]:
-        """Due entries from anywhere that are not retries, and that no entry must precede."""
-        untried = self._due & outbox.c.action.in_(actions) & outbox.c.since.is_(None)
-        some = self._ledger.all(
-            sa.select(outbox.c.subject).where(untried).order_by(sa.func.random()).limit(size)
-        )
-        firsts = (
-            sa.select(sa.func.min(outbox.c.id))
-            .where(self._due, outbox.c.subject.in_([subject for (subject,) in some]))
-            .group_by(outbox.c.subject)
-        )
-        return list(
-            starmap(Entry, self._ledger.all(sa.select(*_ENTRY).where(untried, outbox.c.id.in_(firsts))))
+    def count_rows(self) -> int:
+        return int(
+            self._db.scalar(
+                sa.select(sa.func.count(outbox.c.seq.distinct())).where(self._sendable(list(Action)))
+            )
         )
 
-    def delivered(self, ids: list[int]) -> None:
-        self._ledger.run(outbox.delete().where(self._ledger.among(outbox.c.id, ids)))
-
-    def all_delivered(self, actions: Sequence[Action]) -> None:
-        self._ledger.run(outbox.delete().where(self._due, outbox.c.action.in_(actions)))
-
-    def set_state(self, ids: list[int], state: State, reason: str | None = None) -> None:
-        chosen = self._ledger.among(outbox.c.id, ids)
-        self._ledger.run(outbox.update().where(chosen).values(state=state, reason=fit_to_store(reason)))
-
-    def drop_overtaken(self, staged: Staged) -> None:
-        """In a stream, a rejected record is replaced by a later one for its key in the same window."""
-        if staged.find_repeated_keys():
-            later = sa.exists().where(repeated.c.key == outbox.c.key, repeated.c.seq > outbox.c.seq)
-            self._ledger.run(outbox.delete().where(self._rejected, later))
-
-    def census(self, first_seq: int, *, line_a_row: bool = False) -> Census:
-        """The rows not yet reported on."""
-        from_input = (outbox.c.seq >= first_seq).label("from_input")
-        if line_a_row:
-            each_row = sa.select(outbox.c.change, outbox.c.state, from_input)
-        else:
-            worst = (sa.func.min(outbox.c.change).label("change"), sa.func.max(outbox.c.state).label("state"))
-            each_row = sa.select(*worst, from_input).group_by(outbox.c.seq)
-        each = each_row.where(self._unreported).subquery()
-        counts = self._ledger.all(sa.select(each, sa.func.count()).group_by(*each.c))
-        return Counter(
-            {
-                Standing(Change(change), State(state), bool(read)): count
-                for change, state, read, count in counts
-            }
+    def count_by_outcome(self) -> Counter[Outcome]:
+        """Of changes, as the receipts stand. It writes nothing, not even a temporary table."""
+        filed = self._ledger.owns(receipts)
+        each, _, _ = self._db.elements(receipts.c.changes)
+        query = (
+            sa.select(receipts.c.outcome, sa.func.count())
+            .select_from(receipts.join(each, sa.true()))
+            .where(filed)
         )
-
-    def unreported(self) -> Iterator[list[Failed]]:
-        """Pages of the entries that were rejected or left in doubt since the last report."""
-        return self._failed(~outbox.c.reported)
-
-    def failed(self) -> Iterator[list[Failed]]:
-        return self._failed(sa.true())
-
-    def mark_reported(self, sources: dict[int, str | None], now: int) -> None:
-        """`sources` has the record behind each entry, by ID, where it is known."""
-        source = sa.func.coalesce(sa.bindparam("record", type_=sa.Text), outbox.c.source)
-        update = outbox.update().where(outbox.c.id == sa.bindparam("entry"))
-        update = update.values(reported=True, source=source, since=sa.func.coalesce(outbox.c.since, now))
-        self._ledger.run(update, [{"entry": entry, "record": record} for entry, record in sources.items()])
-
-    def rows_by_state(self) -> Counter[str]:
-        query = sa.select(outbox.c.state, sa.func.count(outbox.c.seq.distinct())).where(self._mine)
-        return Counter(dict(self._ledger.all(query.group_by(outbox.c.state))))
-
-    def _failed(self, condition: sa.ColumnElement[bool]) -> Iterator[list[Failed]]:
-        failed = self._mine & (outbox.c.state != State.DUE) & condition
-        return self._ledger.pages(sa.select(*outbox.c[Failed.__struct_fields__]).where(failed), Failed)
-
-    def _mark(self, condition: sa.ColumnElement[bool], state: State, **values: Any) -> None:
-        self._ledger.run(
-            outbox.update().where(self._mine, condition).values(state=state, reported=False, **values)
+        counts = Counter(
+            {Outcome(outcome): found for outcome, found in self._db.all(query.group_by(receipts.c.outcome))}
         )
+        counts[Outcome.UNSENT] += self._db.count(outbox, self._mine) - counts.total()
+        return +counts
+
+    def pages(self, actions: Sequence[Action]) -> Iterator[list[Change]]:
+        return self._db.pages(sa.select(*_CHANGE).where(self._sendable(actions)), Change, bulky=_request)
+
+    def listing(self) -> Iterator[list[tuple[int, Action, str, str, str]]]:
+        """Pages of (ID, action, subject, key, item)."""
+        query = sa.select(*outbox.c["id", "action", "subject", "key", "item"]).where(
+            self._sendable(list(Action))
+        )
+        return self._db.pages(query, tuple[int, Action, str, str, str])
+
+    def sample(self, actions: Sequence[Action], size: int, *, apart_from: Sequence[int]) -> list[Change]:
+        """Changes from anywhere that are not retries, and that no other change must precede."""
+        sendable = self._sendable(actions) & ~self._db.among(outbox.c.id, apart_from)
+        untried = sendable & outbox.c.since.is_(None)
+        some = self._db.all(sa.select(outbox.c.subject).where(untried).order_by(sa.func.random()).limit(size))
+        theirs = outbox.c.subject.in_([subject for (subject,) in some])
+        firsts = sa.select(sa.func.min(outbox.c.id)).where(sendable, theirs).group_by(outbox.c.subject)
+        found = self._db.all(sa.select(*_CHANGE).where(untried, outbox.c.id.in_(firsts.correlate(None))))
+        return msgspec.convert([tuple(row) for row in found], list[Change])
+
+    def file(self, filed: Sequence[Receipt], *, in_place_of: Sequence[int] = ()) -> list[int]:
+        """Returns the receipts' numbers. Call it in a transaction."""
+        if in_place_of:
+            self._db.run(
+                receipts.delete().where(
+                    self._ledger.owns(receipts), self._db.among(receipts.c.number, in_place_of)
+                )
+            )
+        rows = [self._row(receipt, _json([change.id for change in receipt.changes])) for receipt in filed]
+        if rows:
+            self._db.load(receipts, receipts.c.keys(), rows)
+        return [row[1] for row in rows]
+
+    def file_for_the_rest(self, outcome: Outcome, operation_id: str | None = None) -> None:
+        """One receipt for every change that has none of its own."""
+        with self._db.transaction():
+            self._db.run(receipts.delete().where(self._ledger.owns(receipts), receipts.c.changes.is_(None)))
+            self._db.load(
+                receipts, receipts.c.keys(), [self._row(Receipt([], outcome, None, operation_id), None)]
+            )
+
+    def reject_subjects(self, pages: Iterable[list[tuple[str, str]]]) -> None:
+        """`pages` has (subject, reason)."""
+        self._db.empty(pairs)
+        for page in pages:
+            self._db.load(
+                pairs, ("old", "new"), [(fit_to_store(who), fit_to_store(why)) for who, why in page]
+            )
+        reasons = (
+            sa.select(pairs.c.old, sa.func.min(pairs.c.new).label("reason")).group_by(pairs.c.old).subquery()
+        )
+        receipt = {
+            "sync_id": self._ledger.id,
+            "number": -outbox.c.id,  # Apart from the numbers that requests take.
+            "outcome": Outcome.REJECTED,
+            "at": int(time.time()),
+            "reason": reasons.c.reason,
+            "changes": sa.literal("[") + sa.cast(outbox.c.id, sa.Text) + "]",
+        }
+        with self._db.transaction():
+            found = outbox.join(reasons, reasons.c.old == outbox.c.subject)
+            self._db.insert(receipts, receipt, found, self._sendable([Action.SEND]))
+
+    def _sendable(self, actions: Sequence[Action]) -> Condition:
+        return self._mine & outbox.c.action.in_(actions) & outbox.c.reason.is_(None)
+
+    def _row(self, receipt: Receipt, changes: str | None) -> tuple[Any, ...]:
+        if not self._numbers:  # They count on across runs, since a line keeps the number of its request.
+            last = self._db.scalar(
+                sa.select(sa.func.max(operations.c.number)).where(self._ledger.owns(operations))
+            )
+            self._numbers = count((last or 0) + 1)
+        texts = (
+            fit_to_store(receipt.reason),
+            fit_to_store(receipt.operation_id),
+            receipt.push_ids and _json(receipt.push_ids),
+        )
+        return (self._ledger.id, next(self._numbers), int(receipt.outcome), int(time.time()), *texts, changes)
+
+
+def _json(value: object) -> str:
+    return msgspec.json.encode(value).decode()
 
 
 def fit_to_store(text: str | None) -> str | None:

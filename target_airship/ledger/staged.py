@@ -1,104 +1,174 @@
-"""A window of one sync's input, held in a temporary table so that memory does not grow with it."""
+"""A window of one sync's input, as lines in a temporary table."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from enum import IntEnum
 from typing import Any
 
 import sqlalchemy as sa
 
-from target_airship.ledger.account import Account
-from target_airship.ledger.tables import Verdict, keyless, outbox, repeated, staging_table
-from target_airship.syncs.base import Action
+from target_airship.ledger import scratch
+from target_airship.ledger.database import Condition
+from target_airship.ledger.scratch import repeated, seqs
+from target_airship.ledger.sync_ledger import SyncLedger
+from target_airship.model import KEYLESS, Line, Verdict
 
-SENDABLE_COLUMNS = ("seq", "key", "subject", "item", "body", "due_at", "owner")
-ALL_COLUMNS = (*SENDABLE_COLUMNS, "verdict", "reason")
+SENDABLE_COLUMNS = ("seq", "key", "subject", *Line.__struct_fields__)
+UNSENDABLE_COLUMNS = ("seq", "key", "subject", "item", "owner", "verdict", "reason", "occurred")
+CHOICE_COLUMNS = ("seq", "key", "subject", "item", "request", "topic", "choice")
+
+Rows = Sequence[Sequence[Any]]
+
+
+class Fate(IntEnum):
+    """What a run is to do with a problem whose row does not come again."""
+
+    TAKE = 0
+    RETRY = 1  # It was rejected.
+    TAKE_AS_ASKED = 2  # A person has released it.
+    WAIT = 3
+
+
+def keyless(key: sa.ColumnElement[Any]) -> Condition:
+    return key.startswith(KEYLESS)
 
 
 class Staged:
-    def __init__(self, account: Account, *, paged: bool) -> None:
-        self._account = account
-        self._ledger = account.ledger
-        self.table = staging_table(account.id, paged=paged)
-        self._ledger.create(self.table)
-        self.lines = 0
+    def __init__(self, ledger: SyncLedger, *, paged: bool) -> None:
+        self._db = ledger.db
+        self.table = scratch.staged(ledger.id, paged=paged)
+        self.recalled = scratch.recalled(ledger.id)
+        self.choices = scratch.choices(ledger.id)
+        self.c = self.table.c
+        self.has_choices = self.has_recalled = self.has_merged = False
+        self._loaded = 0
+        self.clear()
 
-    def add(self, sendable: Sequence[tuple[Any, ...]], others: Sequence[tuple[Any, ...]]) -> None:
-        for columns, lines in ((SENDABLE_COLUMNS, sendable), (ALL_COLUMNS, others)):
-            if lines:
-                self._ledger.load(self.table, columns, lines)
-                self.lines += len(lines)
+    def clear(self) -> None:
+        for table in (self.table, self.recalled, self.choices):
+            self._db.empty(table)
+        self._loaded = 0
+        self.has_choices = self.has_recalled = self.has_merged = False
+
+    def add(self, sendable: Rows, unsendable: Rows, choices: Rows = ()) -> None:
+        for table, columns, rows in (
+            (self.table, SENDABLE_COLUMNS, sendable),
+            (self.table, UNSENDABLE_COLUMNS, unsendable),
+            (self.choices, CHOICE_COLUMNS, choices),
+        ):
+            if rows:
+                self._db.load(table, columns, rows)
+        self._loaded += len(sendable) + len(unsendable)
+        self.has_choices |= bool(choices)
+
+    def note_recalled(self, rows: Sequence[tuple[int, str | None, int]]) -> None:
+        self._db.load(self.recalled, ("seq", "key", "fate"), rows)
+        self.has_recalled |= bool(rows)
+
+    def make_deletions_wait(self) -> None:
+        deletions = sa.select(self.c.seq).where(self.c.verdict == Verdict.DELETE)
+        taken = (self.recalled.c.fate == Fate.TAKE) & self.recalled.c.seq.in_(deletions)
+        self._db.run(self.recalled.update().where(taken).values(fate=Fate.WAIT))
 
     def index(self) -> None:
         """Sorting once after the load is several times quicker than keeping an index during it."""
-        name = self.table.name
-        self._ledger.sql(f"CREATE INDEX IF NOT EXISTS {name}_key ON {name} (key, seq)")
-        self._ledger.analyze(self.table, self.lines)
+        for table, columns in ((self.table, "key, seq"), (self.choices, "subject")):
+            self._db.sql(f"CREATE INDEX IF NOT EXISTS {table.name}_index ON {table.name} ({columns})")
+            self._db.analyze(table, self._loaded)
+        self._db.analyze(self.recalled, self._loaded)
 
     def find_repeated_keys(self) -> int:
         """Fills `repeated` with the last record of each."""
-        staged = self.table.c
-        last = sa.func.max(staged.seq)
-        keys = sa.select(staged.key, last).group_by(staged.key)
-        return self._ledger.fill(repeated, keys.having(last > sa.func.min(staged.seq), ~keyless(staged.key)))
+        last, c = sa.func.max(self.c.seq), self.c
+        keys = sa.select(c.key, last).group_by(c.key).having(last > sa.func.min(c.seq), ~keyless(c.key))
+        return self._db.fill(repeated, keys)
 
-    def keep_last_of_each_key(self, first_seq: int) -> int:
-        """Returns how many of the input's records a later one replaced."""
-        staged = self.table.c
-        with self._ledger.transaction(scratch_only=True):
-            if not self.find_repeated_keys():
-                return 0
-            later = sa.exists().where(repeated.c.key == staged.key, repeated.c.seq > staged.seq)
-            earlier = staged.key.in_(sa.select(repeated.c.key)) & later
-            count = sa.select(sa.func.count(staged.seq.distinct())).where(earlier, staged.seq >= first_seq)
-            replaced = int(self._ledger.scalar(count))
-            self._ledger.run(self.table.delete().where(earlier))
+    def drop_replaced(self, first_seq: int, *, keep_latest_time: bool) -> int:
+        """Keep the last record of each repeated key. Returns how many of the input's records that drops."""
+        c, is_repeated = self.c, self.c.key.in_(sa.select(repeated.c.key))
+        if keep_latest_time:
+            other = self.table.alias()
+            latest = sa.select(sa.func.max(other.c.occurred)).where(other.c.key == c.key).scalar_subquery()
+            self._db.run(self.table.update().where(is_repeated).values(occurred=latest))
+        earlier = is_repeated & sa.exists().where(repeated.c.key == c.key, repeated.c.seq > c.seq)
+        replaced = self.count(earlier, c.seq >= first_seq)
+        self.drop(earlier)
         return replaced
 
-    def drop_ignored_beside_others(self, first_seq: int) -> int:
-        staged = self.table.c
-        others = (
-            sa.select(staged.key)
-            .where(staged.verdict != Verdict.IGNORE, staged.seq >= first_seq)
-            .correlate(None)
+    def drop_ignored_beside_others(self, first_seq: int, *, from_seq: int) -> int:
+        """Drop the input's ignored records whose key another record has, counting from that one."""
+        c = self.c
+        others = sa.select(c.key).where(c.verdict != Verdict.IGNORE, c.seq >= from_seq).correlate(None)
+        return self.drop((c.verdict == Verdict.IGNORE) & (c.seq >= first_seq) & c.key.in_(others))
+
+    def withdraw(self, fates: Sequence[Fate]) -> None:
+        """Take out the records of each key whose last record is a problem with one of these fates."""
+        recalled, c = self.recalled.c, self.c
+        is_last = ~sa.exists().where(c.key == recalled.key, c.seq > recalled.seq)
+        keys = sa.select(recalled.key, sa.literal(0)).where(recalled.fate.in_(fates), is_last)
+        if self._db.fill(repeated, keys.where(recalled.key.is_not(None)).distinct()):
+            withdrawn = sa.select(repeated.c.key)
+            self._db.run(self.recalled.update().where(recalled.key.in_(withdrawn)).values(fate=Fate.WAIT))
+            for table in (self.table, self.choices):
+                self._db.run(table.delete().where(table.c.key.in_(withdrawn)))
+
+    def drop_overtaken(self, fates: Sequence[Fate]) -> None:
+        """Take out the problems with these fates whose key a later record has."""
+        recalled, c = self.recalled.c, self.c
+        has_later = sa.exists().where(c.key == recalled.key, c.seq > recalled.seq)
+        if self._db.fill(seqs, sa.select(recalled.seq).where(recalled.fate.in_(fates), has_later)):
+            self.drop(c.seq.in_(sa.select(seqs.c.seq)))
+
+    def drop(self, condition: Condition) -> int:
+        return self._db.run(self.table.delete().where(condition))
+
+    def skip(self, condition: Condition, reason: str) -> None:
+        """Turn lines that were to be sent or rejected into lines with nothing to send."""
+        self._db.run(self.table.update().where(condition).values(verdict=Verdict.SKIP, reason=reason))
+
+    def reject(self, condition: Condition, reason: str) -> None:
+        self._db.run(self.table.update().where(condition).values(verdict=Verdict.REJECT, reason=reason))
+
+    def count(self, *conditions: Condition) -> int:
+        """Of records, not lines."""
+        return int(self._db.scalar(sa.select(sa.func.count(self.c.seq.distinct())).where(*conditions)))
+
+    def any(self, *conditions: Condition) -> bool:
+        return self._db.any(self.c.id.is_not(None), *conditions)
+
+    def count_lines(self) -> int:
+        return self._db.count(self.table)
+
+    def span_of_times(self, condition: Condition) -> tuple[int, int]:
+        """The earliest `occurred` and the latest; zeros if there is none."""
+        ((earliest, latest),) = self._db.all(
+            sa.select(sa.func.min(self.c.occurred), sa.func.max(self.c.occurred)).where(condition)
         )
-        return self._ledger.run(
-            self.table.delete().where(staged.verdict == Verdict.IGNORE, staged.key.in_(others))
+        return earliest or 0, latest or 0
+
+    def count_with(self, verdict: Verdict) -> int:
+        return self.count(self.c.verdict == verdict)
+
+    def count_keyless(self) -> int:
+        return self.count(keyless(self.c.key))
+
+    def count_by_reason(self, *conditions: Condition) -> Counter[str | None]:
+        """Why each record has nothing to send; None for those that have."""
+        with_reason = sa.select(self.c.reason, sa.func.count(self.c.seq.distinct())).group_by(self.c.reason)
+        counts = Counter(dict(self._db.all(with_reason.where(self.c.verdict >= Verdict.SKIP, *conditions))))
+        counts[None] += self.count(self.c.verdict <= Verdict.REJECT, *conditions)
+        return +counts
+
+    def bodies(self) -> Iterator[list[str]]:
+        """Pages of the bodies to be sent, in the order of their records. Each record must have only one."""
+        by = self.c.id
+        if self.has_recalled or self.has_merged:  # Then they were not staged in that order.
+            by = self.index_by_record()
+        query = sa.select(by, self.c.body).where(self.c.verdict == Verdict.SEND)
+        return (
+            [body for _, body in page] for page in self._db.pages(query, tuple[int, str], bulky=self.c.body)
         )
 
-    def drop_before(self, seq: int) -> None:
-        self._ledger.run(self.table.delete().where(self.table.c.seq < seq))
-
-    def skipped(self, first_seq: int) -> Counter[str]:
-        """By reason, the input's records that had nothing to send and caused no removal."""
-        staged = self.table.c
-        idle = (staged.verdict >= Verdict.SKIP) & (staged.seq >= first_seq)
-        query = sa.select(staged.reason, sa.func.count()).where(idle).group_by(staged.reason)
-        if not (counts := Counter(dict(self._ledger.all(query)))):
-            return counts
-        removing = sa.select(outbox.c.seq).where(self._account.my_outbox, outbox.c.action == Action.REMOVE)
-        return counts - Counter(dict(self._ledger.all(query.where(staged.seq.in_(removing)))))
-
-    def rejected(self, *, keyless_only: bool) -> int:
-        staged = self.table.c
-        return self._ledger.count(
-            self.table, keyless(staged.key) if keyless_only else staged.verdict == Verdict.REJECT
-        )
-
-    def ignored(self) -> int:
-        return self._ledger.count(self.table, self.table.c.verdict == Verdict.IGNORE)
-
-    def count_sendable(self, *, before_seq: int | None = None) -> int:
-        staged = self.table.c
-        earlier = sa.true() if before_seq is None else staged.seq < before_seq
-        return self._ledger.count(self.table, staged.verdict == Verdict.SEND, earlier)
-
-    def sendable(self) -> Iterator[list[str]]:
-        """Pages of bodies, in input order."""
-        staged = self.table.c
-        query = sa.select(staged.id, staged.body).where(staged.verdict == Verdict.SEND)
-        return ([body for _, body in page] for page in self._ledger.pages(query, tuple[int, str]))
-
-    def clear(self) -> None:
-        if self.lines:
-            self._ledger.empty(self.table)
-            self.lines = 0
+    def index_by_record(self) -> sa.Column[int]:
+        self._db.sql(f"CREATE INDEX IF NOT EXISTS {self.table.name}_seq ON {self.table.name} (seq)")
+        return self.c.seq

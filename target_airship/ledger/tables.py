@@ -1,165 +1,236 @@
-"""The ledger's format. Changing a stored table or `Memory` means a new version and a migration.
+"""The ledger's format. Changing a table, or JSON that one holds, means a new version and a migration."""
 
-`rows` is the model as last seen, and `outbox` is what Airship has yet to be told for it to agree. One
-transaction changes both, before any request, so a run that is killed at any moment loses nothing.
-"""
-
-from enum import IntEnum, StrEnum
-from typing import Any
+from enum import IntEnum
 
 from sqlalchemy import (
     BigInteger,
     Boolean,
     Column,
-    ColumnElement,
     Identity,
     Index,
     Integer,
+    LargeBinary,
     MetaData,
-    PrimaryKeyConstraint,
     Table,
     Text,
     text,
 )
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
-KEYLESS = "\t"
-"""Starts the stand-in key of a rejected row that has none. Real keys are printable."""
-
-
-class Change(StrEnum):
-    ADDED = "added"
-    CHANGED = "changed"
-    REMOVED = "removed"
+TEXT = Text().with_variant(Text(collation="C"), "postgresql")
+SERIAL = BigInteger().with_variant(Integer(), "sqlite")
 
 
-class State(StrEnum):
-    DUE = "due"
-    SENDING = "sending"  # Written before a request that must not be repeated.
-    IN_DOUBT = "in doubt"
-    REJECTED = "rejected"
+class Status(IntEnum):
+    """What a line in the ledger stands for."""
+
+    ACCEPTED = 0
+    UNCERTAIN = 1  # Airship may or may not have it.
+    RECORDED = 2  # It was never sent.
+    LAPSED = 3  # It was accepted, and its row has failed `where` since.
 
 
-class Verdict(IntEnum):
-    SEND = 0
-    REJECT = 1
-    SKIP = 2
-    DELETE = 3
-    IGNORE = 4
+class Effect(IntEnum):
+    """What Airship's accepting a change does to the ledger's line."""
 
+    NONE = 0
+    STORE = 1
+    DROP = 2
 
-_TEXT = Text().with_variant(Text(collation="C"), "postgresql")
-_SERIAL = BigInteger().with_variant(Integer(), "sqlite")
 
 stored = MetaData()
 
-version = Table("airship_ledger", stored, Column("format_version", Integer, nullable=False))
-
-syncs = Table(
-    "airship_syncs",
+header = Table(
+    "airship_ledger",
     stored,
-    Column("id", BigInteger, primary_key=True, autoincrement=False),
-    Column("app_key", _TEXT, nullable=False),
-    Column("name", _TEXT, nullable=False),
-    Column("memory", _TEXT, nullable=False),
-    Column("last_run", _TEXT),
+    Column("format_version", Integer, nullable=False),
+    Column(
+        "erasures", BigInteger, nullable=False, server_default=text("0")
+    ),  # Counts changes of suppressions.
+    Column("needs_scrub", Boolean, nullable=False, server_default=text("false")),
 )
 
-# One line for each thing that a row holds in Airship: a user's profile, one tag, the right not to fire again.
-rows = Table(
-    "airship_rows",
+syncs = Table(
+    "airship_sync_states",
+    stored,
+    Column("id", BigInteger, primary_key=True, autoincrement=False),
+    Column("app_key", TEXT, nullable=False),
+    Column("name", TEXT, nullable=False),
+    Column("state", TEXT, nullable=False),
+    Column("last_run", TEXT),
+    Column("mirror_of", TEXT),  # Its type, if it is a mirror.
+    Column("ran_at", BigInteger, nullable=False),
+)
+
+approvals = Table(
+    "airship_approvals",
     stored,
     Column("sync_id", BigInteger, primary_key=True),
-    Column("key", _TEXT, primary_key=True),
-    Column("subject", _TEXT, primary_key=True),  # Whom it is about.
-    Column("item", _TEXT, primary_key=True),  # Which membership; empty for other kinds.
-    Column("body", _TEXT),  # What was sent; null if the row is rejected.
-    Column("owner", _TEXT, nullable=False),  # The named user, if that is not the subject.
-    Column("seq", BigInteger, nullable=False),  # The record that last changed it. Counts on across runs.
+    Column("guard", TEXT, primary_key=True),
+    Column("rows", BigInteger, nullable=False),
+    Column("run", TEXT, nullable=False),  # The run that the guard stopped.
+    Column("settings", TEXT, nullable=False),
+    Column("at", BigInteger, nullable=False),
+)
+
+# What Airship has accepted, or may have: a profile, one tag, an event that has fired.
+lines = Table(
+    "airship_lines",
+    stored,
+    Column("sync_id", BigInteger, primary_key=True),
+    Column("key", TEXT, primary_key=True),
+    Column("subject", TEXT, primary_key=True),  # Empty, with the key hashed, once the person is erased.
+    Column("item", TEXT, primary_key=True),
+    Column("body", TEXT),  # Null for something done, such as an event or a removal, and not something held.
+    Column("owner", TEXT, nullable=False),
+    Column("occurred", BigInteger, nullable=False),
+    Column("source", TEXT),
+    Column("seq", BigInteger, nullable=False),  # The record that last changed it.
     Column("first_seq", BigInteger, nullable=False),  # The record that brought it.
-    Column("due_at", BigInteger, nullable=False),  # When to refresh or forget it; 0 for never.
-    Column("settled", Boolean, nullable=False),  # False: send it when next seen, even if unchanged.
+    Column("status", Integer, nullable=False),
+    Column("at", BigInteger, nullable=False),  # When it was sent or recorded.
+    Column("receipt", BigInteger),  # Null if `history` has the send.
     sqlite_with_rowid=False,
 )
 # In SQL, which both databases share: SQLAlchemy's way would import PostgreSQL's dialect on every start.
-HAS_DUE_DATE = "due_at > 0"
-DUE_INDEX = f"CREATE INDEX airship_rows_due ON airship_rows (sync_id, due_at) WHERE {HAS_DUE_DATE}"
+HAS_SOURCE = "source IS NOT NULL"
+SOURCE_INDEX = f"CREATE INDEX airship_lines_source ON airship_lines (sync_id, at) WHERE {HAS_SOURCE}"
+
+# The next four hold a run's intentions and their outcomes. Closing the outbox empties them.
+plans = Table(
+    "airship_plans",
+    stored,
+    Column("sync_id", BigInteger, primary_key=True, autoincrement=False),
+    Column("terms", TEXT, nullable=False),
+)
 
 outbox = Table(
-    "airship_outbox",
+    "airship_changes",
     stored,
-    Column("id", _SERIAL, Identity(), primary_key=True),  # The order of delivery.
+    Column("id", SERIAL, Identity(), primary_key=True),  # The order of delivery.
     Column("sync_id", BigInteger, nullable=False),
-    Column("key", _TEXT, nullable=False),
-    Column("subject", _TEXT, nullable=False),
-    Column("item", _TEXT, nullable=False),
-    Column("body", _TEXT),
-    Column("owner", _TEXT, nullable=False),
     Column("seq", BigInteger, nullable=False),
-    Column(
-        "due_at", BigInteger, nullable=False
-    ),  # For an event or message, when it is too late; 0 for never.
-    Column("action", _TEXT, nullable=False),
-    Column("change", _TEXT, nullable=False),
-    Column("state", _TEXT, nullable=False),
-    Column("reason", _TEXT),
-    Column("since", BigInteger),  # When it was first rejected or in doubt.
-    Column("source", _TEXT),  # The columns in use, so that a retry follows the settings of its day.
-    Column("reported", Boolean, nullable=False, server_default=text("false")),
-    Index("airship_outbox_sync", "sync_id", "id"),
+    Column("action", TEXT, nullable=False),
+    Column("novelty", Integer, nullable=False),
+    Column("effect", Integer, nullable=False),
+    Column("is_extra", Boolean, nullable=False),  # It counts as a row of its own, beside the rows that came.
+    Column("since", BigInteger),  # When its row was first reported as rejected.
+    Column("reason", TEXT),  # Why a local check rejected it.
+    Column("key", TEXT, nullable=False),
+    Column("subject", TEXT, nullable=False),
+    Column("item", TEXT, nullable=False),
+    Column("owner", TEXT, nullable=False),
+    Column("occurred", BigInteger, nullable=False),
+    Column("body", TEXT),
+    Column("source", TEXT),
+    Column("request", TEXT),
+    Index("airship_changes_sync", "sync_id", "id"),
 )
 
+records = Table(
+    "airship_records",
+    stored,
+    Column("sync_id", BigInteger, primary_key=True),
+    Column("first_seq", BigInteger, primary_key=True),
+    Column("chunk", LargeBinary, nullable=False),
+)
 
-def _temporary(name: str, *columns: Any) -> Table:
-    return Table(name, MetaData(), *columns, prefixes=["TEMPORARY"])
+receipts = Table(
+    "airship_receipts",
+    stored,
+    Column("sync_id", BigInteger, primary_key=True),
+    Column("number", BigInteger, primary_key=True),
+    Column("outcome", Integer, nullable=False),
+    Column("at", BigInteger, nullable=False),
+    Column("reason", TEXT),
+    Column("operation_id", TEXT),
+    Column("push_ids", TEXT),
+    Column("changes", TEXT),  # A JSON array of their IDs; null for all that no other receipt has.
+)
 
-
-def staging_table(sync_id: int, *, paged: bool) -> Table:
-    """One window of a sync's input."""
-    by_id = PrimaryKeyConstraint("id")
-    return _temporary(
-        f"staged_{sync_id}",
-        Column("id", _SERIAL, Identity()),
-        Column("seq", BigInteger),
-        Column("key", _TEXT),
-        Column("subject", _TEXT),
-        Column("item", _TEXT),  # Null if the row holds nothing.
-        Column("body", _TEXT),
-        Column("due_at", BigInteger),
-        Column("owner", _TEXT),
-        Column("verdict", Integer, server_default=text("0")),
-        Column("reason", _TEXT),
-        by_id if paged else by_id.ddl_if(dialect="sqlite"),  # Free there; PostgreSQL joins by hash.
-    )
-
-
-repeated = _temporary("repeated", Column("key", _TEXT, primary_key=True), Column("seq", BigInteger))
-fresh = _temporary("fresh", Column("id", _SERIAL), PrimaryKeyConstraint("id").ddl_if(dialect="sqlite"))
-replaced = _temporary(
-    "replaced",
-    Column("key", _TEXT, primary_key=True),
-    Column("seq", BigInteger),
+problems = Table(
+    "airship_problems",
+    stored,
+    Column("sync_id", BigInteger, primary_key=True),
+    Column("seq", BigInteger, primary_key=True),
+    Column("key", TEXT),  # Null until a run can read the record.
+    Column("subject", TEXT, nullable=False),
+    Column("owner", TEXT, nullable=False),
+    Column("action", TEXT, nullable=False),
+    Column("standing", TEXT, nullable=False),
+    Column("reason", TEXT),
     Column("since", BigInteger),
-    Column("source", _TEXT),
+    Column("reported", Boolean, nullable=False),
+    Column("occurred", BigInteger, nullable=False),
+    Column("run", TEXT, nullable=False),
+    Column("at", BigInteger, nullable=False),
+    Column("settings", TEXT, nullable=False),
+    Column("record", TEXT),
+    Index("airship_problems_key", "sync_id", "key"),
 )
-gone = _temporary(
-    "gone",
-    Column("subject", _TEXT, primary_key=True),
-    Column("item", _TEXT, primary_key=True),
-    Column("key", _TEXT, primary_key=True),
-    Column("body", _TEXT),
-    Column("first_seq", BigInteger),
-    Column("seq", BigInteger),
-)
-entries = _temporary("entries", Column("subject", _TEXT), Column("item", _TEXT))
-subjects = _temporary("subjects", Column("subject", _TEXT, primary_key=True), Column("seq", BigInteger))
-refused = _temporary("refused", Column("subject", _TEXT), Column("reason", _TEXT))
-retries = _temporary(
-    "retries", Column("seq", _SERIAL, primary_key=True, autoincrement=False), Column("source", _TEXT)
-)
-SCRATCH = (retries, repeated, fresh, replaced, gone, entries, subjects, refused)
 
+# The next two are about people, whichever sync meets them, and know them only by hashes.
+suppressions = Table(
+    "airship_suppressions",
+    stored,
+    Column("hash", TEXT, primary_key=True),
+    Column("user_hash", TEXT, nullable=False),  # The same, unless this is one of the user's channels.
+    Column("sync_id", BigInteger, nullable=False),  # The sync that uninstalled them.
+    Column("is_requested", Boolean, nullable=False),  # By a `remove` sync.
+    Column("is_certain", Boolean, nullable=False),  # False while the uninstall only may have arrived.
+    Column("at", BigInteger, nullable=False),
+    sqlite_with_rowid=False,
+)
 
-def keyless(key: ColumnElement[str]) -> ColumnElement[bool]:
-    return key.startswith(KEYLESS)
+consents = Table(
+    "airship_consents",
+    stored,
+    Column("hash", TEXT, primary_key=True),
+    Column("consent", TEXT, nullable=False),
+    sqlite_with_rowid=False,
+)
+
+# The rest is history, which is pruned by age.
+runs = Table(
+    "airship_runs",
+    stored,
+    Column("sync_id", BigInteger, primary_key=True),
+    Column("run", TEXT, primary_key=True),
+    Column("at", BigInteger, nullable=False),
+    Column("report", TEXT, nullable=False),
+)
+
+# The requests that `lines.receipt` points to.
+operations = Table(
+    "airship_operations",
+    stored,
+    Column("sync_id", BigInteger, primary_key=True),
+    Column("number", BigInteger, primary_key=True),
+    Column("run", TEXT, nullable=False),
+    Column("at", BigInteger, nullable=False),
+    Column("operation_id", TEXT),
+    sqlite_with_rowid=False,
+)
+
+history = Table(
+    "airship_history",
+    stored,
+    Column("sync_id", BigInteger, nullable=False),
+    Column("run", TEXT, nullable=False),
+    Column("at", BigInteger, nullable=False),
+    Column("seq", BigInteger, nullable=False),
+    Column("key", TEXT, nullable=False),
+    Column("subject", TEXT, nullable=False),
+    Column("item", TEXT, nullable=False),
+    Column("owner", TEXT, nullable=False),
+    Column("action", TEXT, nullable=False),
+    Column("outcome", Integer, nullable=False),
+    Column("reason", TEXT),
+    Column("operation_id", TEXT),
+    Column("push_id", TEXT),
+    Index("airship_history_age", "sync_id", "at"),
+)
+
+OF_A_SYNC = (approvals, lines, plans, outbox, records, receipts, problems, runs, operations, history)
+"""The tables whose rows have a `sync_id`, and go when that sync is forgotten."""

@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
@@ -32,8 +32,11 @@ class JsonLines:
                 self._file.write("\n")
 
     def write(self, value: Any) -> None:
+        self.write_all([respelt_nan(value, str)])
+
+    def write_all(self, values: Iterable[Any]) -> None:
         with self._lock, self._explained():
-            self._file.write(redact(to_json(respelt_nan(value, str))) + "\n")
+            self._file.write(redact("".join(to_json(value) + "\n" for value in values)))
 
     def close(self) -> None:
         with suppress(OSError):  # Each line was flushed, so this could only repeat an error.

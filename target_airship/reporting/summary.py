@@ -20,11 +20,18 @@ def _lines(tally: Tally, dry_run: bool) -> Iterator[str]:
     yield f"{tally.name} ({tally.type}, {tally.mode}) {verdict}: {came}; {', '.join(_outcomes(tally, dry_run))}"
     if tally.withheld_removals:
         yield f"  withheld {tally.withheld_removals:,} removals"
+    if tally.waiting:
+        yield f"  {tally.waiting:,} rows of earlier runs are waiting"
+    yield from (
+        f"  left {count:,} in place that the mirror `{name}` holds" for name, count in tally.left_to.items()
+    )
+    if tally.advice:
+        yield f"  {tally.advice}"
     for outcome, reasons in (("skipped", tally.skip_reasons), ("rejected", tally.rejection_reasons)):
         yield from (f"  {outcome} {rows:,}: {reason}" for reason, rows in reasons.commonest(3))
-    if upload := tally.upload:
+    if upload := tally.details.get("upload"):
         yield f"  uploaded {upload['rows']:,} rows to the list {upload['list']}: {upload['status']}"
-    for sample in tally.samples:
+    for sample in tally.details.get("sample_requests", ()):
         body = to_json(sample["body"])
         yield f"  {sample['method']} {sample['path']} {body[:_LONGEST_SAMPLE]}{'…' * (len(body) > _LONGEST_SAMPLE)}"
 

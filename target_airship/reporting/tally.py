@@ -1,17 +1,31 @@
 """What became of one sync's rows. Each row that was read, or came from the ledger, has one outcome."""
 
+import re
 import time
 from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
 from airship_client.secrets import redact
+from target_airship.model import Outcome
 from target_airship.reporting.files import timestamp
 from target_airship.rows.errors import without_example
 
 OUTCOMES = ("sent", "unchanged", "skipped", "removed", "rejected", "in_doubt", "unsent")
-STOPPED = "Stopped by a signal, with rows left to send. The next run sends them."
+COUNTED_AS = {
+    Outcome.SKIPPED: "skipped",
+    Outcome.ACCEPTED: "sent",
+    Outcome.REJECTED: "rejected",
+    Outcome.REJECTED_IN_PART: "rejected",
+    Outcome.UNSENT: "unsent",
+    Outcome.UNCONFIRMED: "unsent",
+    Outcome.IN_DOUBT: "in_doubt",
+}
+STOPPED = "Stopped by a signal, with rows left to send. They go when the tap brings them again."
+STOPPED_WHILE_READING = "Stopped by a signal before the input was acted on. Nothing is lost: run it again."
 
+# A reason can quote a row's values. Only the row's own problem keeps it, where an erasure can find it.
+_QUOTED = re.compile(r"( Most often|(?<=stopped early)): .*", re.DOTALL)
 _MOST_REASONS = 1000
 _REASONS_REPORTED = 5
 
@@ -43,7 +57,7 @@ class Tally:
     mode: str
     read: int = 0
     from_ledger: int = 0
-    """Rows that were not in the input: retries, leftovers, refreshes, and rows that have left."""
+    """Rows that were not in the input: retries, unsent rows, refreshes, and rows that have left."""
     counts: Counter[str] = field(default_factory=Counter)
     added: int = 0
     changed: int = 0
@@ -52,9 +66,15 @@ class Tally:
     holds_state: bool = False
     skip_reasons: Reasons = field(default_factory=Reasons)
     rejection_reasons: Reasons = field(default_factory=Reasons)
-    upload: dict[str, Any] | None = None
-    samples: list[dict[str, Any]] = field(default_factory=list)
+    waiting: int = 0
+    """Earlier runs' unsent rows that need a person to decide."""
+    left_to: Counter[str] = field(default_factory=Counter)
+    details: dict[str, Any] = field(default_factory=dict)
+    advice: str | None = None
     errors: list[str] = field(default_factory=list)
+    after_state: str | None = None
+    """A failure that is no reason to hold STATE back."""
+    started: float = field(default_factory=lambda: time.time())
 
     def skip(self, reason: str, rows: int) -> None:
         self.counts["skipped"] += rows
@@ -64,19 +84,25 @@ class Tally:
         if redact(message) not in self.errors:
             self.errors.append(redact(message))
 
-    def close(self) -> None:
-        """The rows that a failure kept from any outcome are unsent."""
-        if self.errors:
-            self.counts["unsent"] += self.read + self.from_ledger - self.counts.total()
+    def give_up_counting(self) -> None:
+        """The ledger has failed with the outcomes in it. Until the next run finds them, the rows count as unsent."""
+        self.counts["unsent"] += self.read + self.from_ledger - self.counts.total()
 
-    def as_last_run(self) -> dict[str, Any]:
-        counts = {name: self.counts[name] for name in OUTCOMES}
+    def as_last_run(self, run: str) -> dict[str, Any]:
+        errors = [_QUOTED.sub("", error) for error in (*self.errors, self.after_state) if error]
+        counts = {"read": self.read, "from_ledger": self.from_ledger} | {
+            name: self.counts[name] for name in OUTCOMES
+        }
         return {
+            "run": run,
+            "type": self.type,
+            "mode": self.mode,
+            "started": timestamp(self.started),
             "ended": timestamp(time.time()),
-            "ok": not self.errors,
-            "read": self.read,
+            "ok": not errors,
             **counts,
-            "errors": self.errors,
+            "waiting": self.waiting,
+            "errors": list(dict.fromkeys(errors)),
         }
 
     def as_report(self) -> dict[str, Any]:
@@ -88,11 +114,11 @@ class Tally:
             **{name: self.counts[name] for name in OUTCOMES},
             **{
                 name: getattr(self, name)
-                for name in ("added", "changed", "newly_rejected", "withheld_removals")
+                for name in ("added", "changed", "newly_rejected", "withheld_removals", "waiting")
             },
             "skip_reasons": dict(self.skip_reasons.commonest()),
             "rejection_reasons": dict(self.rejection_reasons.commonest()),
-            **({"upload": self.upload} if self.upload else {}),
-            **({"sample_requests": self.samples} if self.samples else {}),
+            **({"left_to": dict(self.left_to)} if self.left_to else {}),
+            **{name: detail for name, detail in self.details.items() if detail},
             "errors": self.errors,
         }

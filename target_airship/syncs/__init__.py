@@ -8,6 +8,7 @@ _CLASSES = (
     "named_users:NamedUsers",
     "channels:Channels",
     "email_channels:EmailChannels",
+    "sms_channels:SmsChannels",
     "tags:Tags",
     "subscription_lists:SubscriptionLists",
     "custom_events:CustomEvents",

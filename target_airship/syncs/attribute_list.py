@@ -2,7 +2,8 @@
 
 import csv
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any
 
@@ -10,14 +11,20 @@ from airship_client.errors import Invalid
 from airship_plugin.errors import Failure, SettingsError, listed
 from airship_plugin.settings import setting
 from target_airship.input.objects import Record
+from target_airship.model import Line
 from target_airship.rows import identifiers as ids
 from target_airship.rows import profile
-from target_airship.rows.binding import Binding, reader
+from target_airship.rows.binding import Binding, Cell, reader
 from target_airship.rows.errors import BadValue
-from target_airship.rows.values import Converter
+from target_airship.rows.values import Converter, decode, to_json
 from target_airship.syncs import probes
-from target_airship.syncs.base import Api, Line, RowReader
+from target_airship.syncs.api import (
+    Api,
+)
+from target_airship.syncs.base import Notes, RowReader, Strategy
+from target_airship.syncs.declaring import not_identifying
 from target_airship.syncs.lists import LIST_OPTIONS, ListSync, csv_line
+from target_airship.syncs.profiles import ATTRIBUTES, without_later
 
 _PREFIX = "ua_attributes_"
 _SNAPSHOT = "snapshot_"
@@ -25,10 +32,33 @@ _MOST_COLUMNS = 101
 _UNKNOWN_ATTRIBUTE = 40014
 
 
+@dataclass
+class _Header:
+    """This run's. Plain JSON shows its columns row by row, so it can grow."""
+
+    identifier: str = ""
+    columns: dict[str, str] = field(default_factory=dict)
+    """What follows the identifier, each with the column behind it."""
+    narrowest: int = _MOST_COLUMNS
+
+    def grow(self, binding: Binding, cells: list[Cell]) -> list[str]:
+        if binding.identifier == "msisdn":
+            self.columns.setdefault("sms_sender", "sms_sender")
+        self.columns |= {name: column for name, column, _ in cells}
+        self.identifier = binding.identifier.replace("named_user_id", "named_user")
+        self.narrowest = min(self.narrowest, len(self.columns))
+        return list(self.columns)
+
+
+def _header(notes: Notes) -> _Header:
+    header: _Header = notes.setdefault("_header", _Header())
+    return header
+
+
 class AttributeList(ListSync):
     type = "attribute_list"
     path = "/api/attribute-lists"
-    modes = ("upsert",)
+    modes = {"upsert": Strategy.RESEND}
     identifiers = {
         "named_user_id": ids.named_user,
         "channel_id": ids.uuid,
@@ -38,29 +68,45 @@ class AttributeList(ListSync):
     fields = {"sms_sender": ids.identifier}
     companions = {"sms_sender": "msisdn"}
     key_fields = ("sms_sender",)
-    options = {
-        **LIST_OPTIONS,
-        **profile.ATTRIBUTES,
-        "snapshot": setting("boolean", "Empty cells remove their attributes."),
-    }
+    options = (
+        LIST_OPTIONS
+        | ATTRIBUTES
+        | not_identifying(
+            {
+                "snapshot": setting("boolean", "Empty cells remove their attributes."),
+                "changed_only": setting(
+                    "boolean",
+                    "Upload only the rows that differ from those that Airship last accepted.",
+                    default=False,
+                ),
+            }
+        )
+    )
 
-    def __init__(self, settings: Mapping[str, Any]) -> None:
-        super().__init__(settings)
-        if not settings.get("attributes"):
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not self.settings.get("attributes"):
             raise SettingsError("`attributes` is missing, so the sync would send nothing.")
-        self.snapshot = self.list_name.startswith(_PREFIX + _SNAPSHOT)
-        self._identifier = ""
-        self._columns: dict[str, str] = {}
-        """The header after the identifier, with the column behind each. It only ever grows."""
-        self._narrowest = _MOST_COLUMNS
+        if self.settings["changed_only"] and not ("name" in self.settings and self.settings["wait_minutes"]):
+            raise SettingsError(
+                "`changed_only` needs a `name` and some `wait_minutes`, to learn and remember what Airship accepts."
+            )
 
     @property
-    def stores_rows(self) -> bool:
-        return False
+    def strategy(self) -> Strategy:
+        return Strategy.UPSERT if self.settings["changed_only"] else Strategy.RESEND
 
     @property
-    def retries_rows(self) -> bool:
-        return not self.snapshot  # A stored row lacks any column mapped since, which would remove it.
+    def uploads_every_row(self) -> bool:
+        return not self.settings["changed_only"]
+
+    @property
+    def is_snapshot(self) -> bool:
+        return self.list_name.startswith(_PREFIX + _SNAPSHOT)
+
+    @property
+    def retries_rejected(self) -> bool:
+        return not self.is_snapshot  # A kept row lacks any column mapped since, which would remove it.
 
     def full_name(self, name: str) -> str:
         bare, snapshot = name.removeprefix(_PREFIX), self.settings.get("snapshot")
@@ -73,44 +119,53 @@ class AttributeList(ListSync):
             )
         return _PREFIX + bare
 
-    def reader(self, binding: Binding) -> RowReader:
+    def reader(self, binding: Binding, notes: Notes) -> RowReader:
+        """A body is a line of CSV. With `changed_only` it is JSON, to mean the same under a later run's header."""
         cells = [
             (name, column, _cell(convert))
             for name, column, convert in profile.attribute_cells(binding, self.settings)
         ]
-        if binding.identifier == "msisdn":
-            read_sender = binding.fields(self.fields, required=["sms_sender"])
-            self._columns.setdefault("sms_sender", "sms_sender")
-        self._columns |= {name: column for name, column, _ in cells}
-        self._identifier = binding.identifier.replace("named_user_id", "named_user")
-        names, read_cells = list(self._columns), reader(cells)
-        self._narrowest = min(self._narrowest, len(names))
         by_phone = binding.identifier == "msisdn"
+        read_sender = binding.fields(self.fields, required=["sms_sender"] * by_phone)
+        names, read_cells = _header(notes).grow(binding, cells), reader(cells)
+        empty = dict.fromkeys(name for name, _, _ in cells) if self.is_snapshot else {}
 
-        def read(record: Record, subject: str) -> Sequence[Line]:
-            found = read_cells(record) | read_sender(record) if by_phone else read_cells(record)
-            return ((None, csv_line((subject, *map(found.get, names))), 0, ""),)
+        def read_csv(record: Record, subject: str) -> Sequence[Line]:
+            row = read_cells(record) | read_sender(record) if by_phone else read_cells(record)
+            return (Line("", csv_line((subject, *map(row.get, names)))),)
 
-        return read
+        def read_json(record: Record, subject: str) -> Sequence[Line]:
+            body = {"subject": subject, **read_sender(record), "attributes": empty | read_cells(record)}
+            return (Line("", to_json(body)),)
 
-    def header(self) -> str:
-        if len(self._columns) >= _MOST_COLUMNS:
+        return read_json if self.settings["changed_only"] else read_csv
+
+    def without(self, body: str, later: Sequence[str]) -> str:
+        return body if self.is_snapshot or not self.settings["changed_only"] else without_later(body, later)
+
+    def header(self, notes: Notes) -> str:
+        if len((header := _header(notes)).columns) >= _MOST_COLUMNS:
             raise Failure(f"An attribute list can have {_MOST_COLUMNS} columns. Map fewer, or use two syncs.")
-        return str(csv_line((self._identifier, *self._columns)))
+        return str(csv_line((header.identifier, *header.columns)))
 
-    def completed(self, lines: list[str]) -> list[str]:
-        if self._narrowest == len(self._columns):
-            return lines
-        width = 1 + len(self._columns)
-        return [csv_line(cells + [""] * (width - len(cells))) for cells in csv.reader(lines)]
+    def csv_lines(self, bodies: list[str], notes: Notes) -> list[str]:
+        names = list((header := _header(notes)).columns)
+        if self.settings["changed_only"]:
+            rows = (
+                (body["subject"], {"sms_sender": body.get("sms_sender")} | body.get("attributes", {}))
+                for body in map(decode, bodies)
+            )
+            return [csv_line((subject, *map(cells.get, names))) for subject, cells in rows]
+        if header.narrowest == len(names):
+            return bodies
+        return [csv_line(cells + [""] * (1 + len(names) - len(cells))) for cells in csv.reader(bodies)]
 
-    def explain(self, error: Invalid) -> str:
+    def explain(self, error: Invalid, notes: Notes) -> str:
         if error.code != _UNKNOWN_ATTRIBUTE:
             return str(error)
-        named = [
-            name for name in self._columns if re.search(rf"(?<!\w){re.escape(name)}(?!\w)", error.reason)
-        ]
-        suspects = [f"{name} (column {self._columns[name]})" for name in named or self._columns]
+        columns = _header(notes).columns
+        named = [name for name in columns if re.search(rf"(?<!\w){re.escape(name)}(?!\w)", error.reason)]
+        suspects = [f"{name} (column {columns[name]})" for name in named or columns]
         return (
             f"Airship refused the list because the project lacks {'the attribute' if named else 'one of'} "
             f"{listed(suspects, _MOST_COLUMNS)}. Create it in Airship's dashboard, or take it out of `attributes`."

@@ -1,195 +1,213 @@
-"""What a sync type declares. Diffing, batching, ordering, retrying and checkpointing are the engine's."""
+"""What a sync type declares. Comparing, batching, ordering, retrying and remembering are done elsewhere."""
 
 import logging
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from enum import Enum, StrEnum, auto
-from typing import Any, ClassVar, Protocol
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from functools import cached_property
+from typing import Any, ClassVar
 
-import msgspec
-
-from airship_client import answers
-from airship_client.credentials import Credentials
-from airship_client.errors import AirshipError, Denied
-from airship_plugin.errors import Failure, SettingsError
+from airship_plugin.errors import SettingsError
 from airship_plugin.settings import Schema
 from target_airship.input.layout import Layout
 from target_airship.input.objects import Record
+from target_airship.model import Action, Change, KeptRecord, Line
 from target_airship.rows.binding import Binding
 from target_airship.rows.errors import BadValue
 from target_airship.rows.values import Converter
-
-DAY = 24 * 60 * 60
-REFRESH_SECONDS = 60 * DAY  # Airship keeps a JSON attribute for 90.
+from target_airship.syncs.api import Access, Answer, Api
 
 logger = logging.getLogger("target-airship")
 
-
-class Kind(Enum):
-    PROFILE = auto()
-    """A row describes its subject. It is sent whenever it changes."""
-    MEMBERSHIP = auto()
-    """A row holds items for its subject. An item goes when no row holds it."""
-    ONCE = auto()
-    """A row makes something happen, the first time that its key is seen."""
-    LIST = auto()
-    """All the rows make one file."""
-
-
-class Action(StrEnum):
-    PUT = "put"
-    REMOVE = "remove"
-    NONE = "none"  # The row could not be turned into a request.
-
-
-Line = tuple[str | None, str, int, str]
-"""One thing that a row asks for: (item, body, due_at, owner). The ledger's tables explain each."""
+Notes = dict[str, Any]
+"""What a sync type keeps in the ledger between runs. A note whose name starts with `_` lasts only for the run."""
 
 RowReader = Callable[[Record, str], Sequence[Line]]
 """From a record and its subject to its lines. Raises `BadRow` or `Skip`."""
 
-
-class Entry(msgspec.Struct, array_like=True, gc=False):
-    """A line that is due."""
-
-    id: int
-    subject: str
-    item: str
-    body: str
-    action: str
-    since: int | None
-
-    @property
-    def removes(self) -> bool:
-        return self.action == Action.REMOVE
+ChoiceReader = Callable[[Record], Sequence[tuple[str, str, str, int]]]
+"""From a record to its dated opt-ins and opt-outs, each as (item, request, topic, choice). Raises nothing."""
 
 
-class Api(Protocol):
-    credentials: Credentials
+class Strategy(Enum):
+    """How a window's rows are compared with the ledger. `target_airship.plan` has a planner for each."""
 
-    def get(self, path: str) -> dict[str, Any]: ...
-
-    def post(self, path: str, body: object, *, repeatable: bool = True) -> dict[str, Any]: ...
-
-
-class Refused(Exception):
-    """Every row of the batch is rejected for this reason, so there is no point in splitting it."""
-
-
-class Unknown(Refused):
-    """Airship has no such subject, which says nothing about the other rows."""
-
-
-@dataclass(frozen=True)
-class Access:
-    scope: str
-    """The OAuth scope that it needs."""
-    role: str = "Audience Modification"
-    """The narrowest role of a bearer token that will do."""
-    credentials: tuple[str, ...] = ("master_secret", "access_token", "client_id")
-    other_scope: str = ""
-    """A scope that only some settings need, and when."""
-
-    def check_scopes(self, granted: frozenset[str] | None) -> None:
-        if granted is not None and self.scope not in granted and not self.other_scope:
-            raise Failure(
-                f"The OAuth client lacks the scope `{self.scope}`. Allow it in Airship's dashboard."
-            )
-
-    def explained(self, error: AirshipError, credentials: Credentials) -> str:
-        """Airship's 401 is the same for too narrow a role as for a wrong token."""
-        if not isinstance(error, Denied) or error.path == "/token":
-            return str(error)
-        advice = {
-            "access_token": f" The token's role must be {self.role}{' or All Access' * (self.role != 'All Access')}.",
-            "client_id": f" The OAuth client needs the scope `{self.scope}`{self.other_scope}.",
-        }
-        secure = " A secure tag group takes only `master_secret`." * (
-            error.status == 403 and "/tags" in error.path
-        )
-        return f"{error}{advice.get(credentials.setting, '')}{secure}"
+    UPSERT = auto()
+    """Send what differs. A row has left when it is marked deleted."""
+    MIRROR = auto()
+    """The same, and a row has also left when a whole model lacks it."""
+    REPLACE = auto()
+    """The same for a list, which cannot be sent in part."""
+    REMOVE_ONCE = auto()
+    """Each row asks for a removal, which is made once."""
+    FIRE_ONCE = auto()
+    """A row makes something happen, the first time that its key is seen."""
+    FIRE_ON_ENTRY = auto()
+    """The same, and again if its key leaves a whole model and comes back."""
+    FIRE_STREAM = auto()
+    """The same from endless input, remembering only the recent keys."""
+    FORWARD = auto()
+    """Send every record of endless input, and remember none."""
+    RESEND = auto()
+    """Send every row in every run, and remember none."""
 
 
+MEMBERSHIP_MODES = {
+    "mirror": Strategy.MIRROR,
+    "upsert": Strategy.UPSERT,
+    "remove": Strategy.REMOVE_ONCE,
+    "stream": Strategy.FORWARD,
+}
+
+
+@dataclass(frozen=True, eq=False)
 class Sync(ABC):
+    """Making one raises `SettingsError` if its settings cannot work."""
+
+    settings: Mapping[str, Any]
+    mapped: Mapping[str, str] = field(default_factory=dict)
+    """A digest of each expression in its stream's maps, by lower-cased column."""
+    has_own_name: bool = True
+
     type: ClassVar[str]
-    kind: ClassVar[Kind]
     access: ClassVar[Access]
-    modes: ClassVar[tuple[str, ...]]
+    modes: ClassVar[Mapping[str, Strategy]]
     """The first is the default, unless `mode_must_be_given`."""
     mode_must_be_given: ClassVar[bool] = False
+    options: ClassVar[Mapping[str, Schema]] = {}
+
     identifiers: ClassVar[Mapping[str, Converter]] = {}
     fields: ClassVar[Mapping[str, Converter]] = {}
+    removal_fields: ClassVar[Mapping[str, Converter]] = {}
+    """Fields that it has only in `remove` mode."""
     companions: ClassVar[Mapping[str, str]] = {}
     """Fields that count only beside one identifier."""
     key_fields: ClassVar[tuple[str, ...]] = ()
     """What joins the identifier in the natural key."""
-    items_field: ClassVar[str] = ""
-    """The field that lists a row's memberships."""
     has_natural_key: ClassVar[bool] = True
-    options: ClassVar[Mapping[str, Schema]] = {}
-    delivery_order: ClassVar[tuple[str, ...]] = ()
-    """Brings together the entries that can share a request. Otherwise they go in input order."""
+    ignores_case: ClassVar[bool] = False
+    """Its identifier is the same in any letter case, and its converter gives it in lower case."""
+
+    items_field: ClassVar[str] = ""
+    """For tags and subscriptions: the field that lists a row's items, which other syncs may hold as well."""
     is_message: ClassVar[bool] = False
-    most_in_flight: ClassVar[int | None] = None
-    takes_removals = False
-    """Whether Airship is told when a row leaves."""
-    uninstalls = False
-    replaces: str | None = None
-    """The list that it replaces whole."""
+    keeps_consent: ClassVar[bool] = False
+    """Its changes come with what the ledger knows of the person's choices."""
+    subscribes: ClassVar[bool] = False
+    removes_deleted_rows: ClassVar[bool] = True
+    """If not, it takes away only what a live row has replaced."""
 
-    def __init__(self, settings: Mapping[str, Any]) -> None:
-        """Raises `SettingsError`."""
-        self.settings = settings
-        self.notes: dict[str, Any] = {}
-        """Kept in the ledger between runs."""
-        self.mapped: dict[str, str] = {}
-        """A digest of each expression in its stream's maps, by lower-cased column."""
-        self.mode: str = settings["mode"]
-        self.constants = {
-            field: self._constant(field, value) for field, value in settings.get("values", {}).items()
-        }
+    def __post_init__(self) -> None:
+        self.constants  # noqa: B018 (to refuse a wrong one now)
 
-    def _constant(self, field: str, value: Any) -> Any:
+    @property
+    def mode(self) -> str:
+        return str(self.settings["mode"])
+
+    @property
+    def strategy(self) -> Strategy:
+        return self.modes[self.mode]
+
+    @classmethod
+    def fields_in(cls, mode: str) -> Mapping[str, Converter]:
+        return {**cls.fields, **cls.removal_fields} if mode == "remove" else cls.fields
+
+    @cached_property
+    def constants(self) -> dict[str, Any]:
+        return {name: self._constant(name, value) for name, value in self.settings.get("values", {}).items()}
+
+    def _constant(self, name: str, value: Any) -> Any:
         try:
-            if value is None or (value := self.fields[field](value)) is None:
+            if value is None or (value := self.fields_in(self.mode)[name](value)) is None:
                 raise BadValue("is empty")
         except BadValue as error:
-            raise SettingsError(f"`values.{field}` {error}") from None
+            raise SettingsError(f"`values.{name}` {error}") from None
         return value
 
     def label(self, index: int) -> str:
         return str(self.settings.get("name", f"syncs[{index}]"))
 
+    # Reading records.
+
     def bind(self, layout: Layout) -> Binding:
-        fields = {field: self.companions.get(field, "") for field in self.fields}
+        fields = {name: self.companions.get(name, "") for name in self.fields_in(self.mode)}
         return Binding(layout, self.settings, self.identifiers, fields, self.constants)
 
-    @property
-    def stores_rows(self) -> bool:
-        return self.mode != "stream" or self.kind is Kind.ONCE
+    @abstractmethod
+    def reader(self, binding: Binding, notes: Notes) -> RowReader: ...
 
-    @property
-    def retries_rows(self) -> bool:
-        """Whether rejected rows are read back from the ledger. A mirror's input brings them anyway."""
-        return self.mode != "mirror"
-
-    @property
-    def may_remove_the_unknown(self) -> bool:
-        """Whether a removal can name what Airship lacks, though the settings are right by now."""
-        return self.kind is Kind.MEMBERSHIP and self.mode != "remove"
-
-    @property
-    def holds_in_doubt(self) -> bool:
-        return self.settings.get("in_doubt") == "hold"
-
-    @property
-    def retry_seconds(self) -> int | None:
-        """How long a rejected row is tried again; None for as long as it stays."""
+    def choice_reader(self, binding: Binding) -> ChoiceReader | None:
         return None
 
-    @abstractmethod
-    def reader(self, binding: Binding) -> RowReader: ...
+    def keep(self, binding: Binding, record: Record) -> KeptRecord:
+        """What the ledger may keep of a record for long: only the columns in use."""
+        used = {column: record[column] for column in record if column in binding.used}
+        return KeptRecord(
+            used, sorted(binding.used - record.keys()), dict(self.mapped), self.settings.get("stream", "")
+        )
+
+    # What its lines mean.
+
+    @property
+    def takes_removals(self) -> bool:
+        """Whether Airship is told when a row leaves."""
+        return False
+
+    @property
+    def uninstalls(self) -> bool:
+        return False
+
+    @property
+    def removals_are_objections(self) -> bool:
+        """Whether they pass on a person's wish, and so go even if the person is suppressed."""
+        return self.uninstalls or self.keeps_consent
+
+    @property
+    def replaces(self) -> str | None:
+        """The list that it replaces whole."""
+        return None
+
+    @property
+    def retries_rejected(self) -> bool:
+        return True
+
+    @property
+    def retry_seconds(self) -> int:
+        """How long a row is tried again; 0 for as long as it stays."""
+        return 0
+
+    @property
+    def lifetime(self) -> int:
+        """How long after it `occurred` a line is too old to send; 0 for never."""
+        return 0
+
+    def too_old(self) -> str:
+        return "too late to send"
+
+    def too_early(self) -> str | None:
+        """Why a line that has not `occurred` yet is rejected, if it is."""
+        return None
+
+    def removal_request(self, notes: Notes) -> str | None:
+        """What to send for a removal, if that is not the line's body."""
+        return None
+
+    def without(self, body: str, later: Sequence[str]) -> str:
+        """A body less all that later rows about its subject have set."""
+        return body
+
+    def verb(self, action: Action) -> str:
+        """For people to read."""
+        return "uninstall" if action is Action.REMOVE and self.uninstalls else action.value
+
+    def advice(self, sent: int) -> str | None:
+        """For the summary of a run that has sent this many rows."""
+        return None
+
+    def describe_item(self, item: str) -> Any:
+        """For people to read."""
+        return item or None
 
     @abstractmethod
     def check(self, api: Api) -> Iterator[str]:
@@ -199,25 +217,40 @@ class Sync(ABC):
 class RowSync(Sync):
     """A sync that makes requests about its rows, as all but the lists do."""
 
-    def share(self, entry: Entry) -> Hashable:
-        """Entries can go in one request if this is the same."""
-        return entry.id
+    most_in_flight: ClassVar[int | None] = None
+    takes_several_requests: ClassVar[bool] = False
+    """For one change, so that a refusal of the last does not show that nothing was applied."""
+    packs_by_item: ClassVar[bool] = False
+    """Whether changes can share a request by their item. If not, they are sent in input order."""
 
-    def batch_size(self, entry: Entry) -> int:
+    @property
+    def holds_in_doubt(self) -> bool:
+        return self.settings.get("in_doubt") == "hold"
+
+    @property
+    def may_remove_the_unknown(self) -> bool:
+        """Whether a removal can name what Airship lacks, though the settings are right by now."""
+        return bool(self.items_field) and self.mode != "remove"
+
+    def share(self, change: Change) -> Hashable:
+        """Changes can go in one request if this is the same."""
+        return change.id
+
+    def batch_size(self, change: Change) -> int:
         return 1
 
+    def regroup(self, batches: list[list[Change]]) -> list[list[Change]]:
+        """The same changes in fewer requests, if there is another way to share them."""
+        return batches
+
+    def reason_to_skip(self, change: Change) -> str | None:
+        """Why the person's choices forbid this change, as far as the ledger knows them."""
+        return None
+
     @abstractmethod
-    def send(self, api: Api, batch: Sequence[Entry]) -> None:
-        """Raises `Refused` or an `AirshipError`. It is called from many threads."""
+    def send(self, api: Api, batch: Sequence[Change]) -> Answer:
+        """Raises `Refused`, `Needless` or an `AirshipError`. It is called from many threads."""
 
 
-def accepted(answer: dict[str, Any]) -> dict[str, Any]:
-    if warnings := answers.warnings(answer):
-        raise Refused(" ".join(warnings))
-    if answer.get("ok") is False:
-        raise Refused(str(answer.get("error") or "Airship answered that it was not ok."))
-    return answer
-
-
-def subjects(batch: Sequence[Entry]) -> list[str]:
-    return list(dict.fromkeys([entry.subject for entry in batch]))
+def subjects(batch: Sequence[Change]) -> list[str]:
+    return list(dict.fromkeys([change.subject for change in batch]))

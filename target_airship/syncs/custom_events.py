@@ -7,19 +7,29 @@ from typing import Any
 from msgspec import Raw
 
 from target_airship.input.objects import Record
+from target_airship.model import (
+    CLOCK_SLACK_SECONDS,
+    DAY,
+    Change,
+    Line,
+)
 from target_airship.rows import dates, values
 from target_airship.rows import identifiers as ids
 from target_airship.rows.binding import Binding, reader
-from target_airship.rows.errors import BadValue, Skip
 from target_airship.rows.profile import map_setting
 from target_airship.syncs import probes
+from target_airship.syncs.api import (
+    Access,
+    Answer,
+    Api,
+)
 from target_airship.syncs.audiences import any_device_type, attribute_audience
-from target_airship.syncs.base import DAY, Access, Api, Entry, Line, RowReader
-from target_airship.syncs.once import OnceSync, once_options
+from target_airship.syncs.base import Notes, RowReader
+from target_airship.syncs.declaring import identifying
+from target_airship.syncs.once import OnceSync, firing, once_options
 
 _LONGEST = 255
 _OLDEST_SECONDS = 90 * DAY - 900  # Airship's limit, less the time that a request may take to get there.
-_CLOCK_SKEW_SECONDS = 60
 
 _text = values.trimmed(_LONGEST)
 
@@ -31,7 +41,7 @@ def _name(value: Any) -> str | None:
 class CustomEvents(OnceSync):
     type = "custom_events"
     access = Access("evt", credentials=("access_token", "client_id"))
-    modes = ("upsert", "stream")
+    modes = firing("upsert", "stream")
     identifiers = {"named_user_id": ids.named_user, "channel_id": ids.uuid}
     fields = {
         "event_name": _name,
@@ -46,11 +56,22 @@ class CustomEvents(OnceSync):
     companions = {"device_type": "channel_id"}
     has_natural_key = False
     options = {
-        "properties": map_setting("The event's properties"),
+        "properties": identifying(map_setting("The event's properties")),
         **once_options(initial="send", in_doubt="resend"),
     }
 
-    def reader(self, binding: Binding) -> RowReader:
+    @property
+    def lifetime(self) -> int:
+        return _OLDEST_SECONDS
+
+    def too_old(self) -> str:
+        return "older than the 90 days that Airship accepts"
+
+    def too_early(self) -> str:
+        column = self.settings.get("columns", {}).get("occurred") or "occurred"
+        return f"Column `{column}` is in the future; no zone means UTC."
+
+    def reader(self, binding: Binding, notes: Notes) -> RowReader:
         read_fields = binding.fields(self.fields, required=["event_name"])
         any_value = values.any_json(_LONGEST)
         read_properties = reader(
@@ -63,36 +84,29 @@ class CustomEvents(OnceSync):
             body["name"] = body.pop("event_name")
             user = "named_user_id" if for_users else attribute_audience(body.pop("device_type", None))
             event: dict[str, Any] = {"user": {user: subject}, "body": body}
-            too_late = 0
+            at = 0
             if occurred := body.pop("occurred", None):
-                age = time.time() - (at := occurred.timestamp())
-                too_late = int(at) + _OLDEST_SECONDS
-                if age > _OLDEST_SECONDS:
-                    raise Skip("older than the 90 days that Airship accepts")
-                if age < -_CLOCK_SKEW_SECONDS:
-                    where = binding.columns.get("occurred", "occurred")
-                    raise BadValue("is in the future; no zone means UTC", dates.stamp(occurred)).in_column(
-                        where
-                    )
-                if age >= 0:  # Else Airship's own clock says when.
+                at = max(1, int(occurred.timestamp()))
+                # Airship refuses a time just ahead of its own clock. Given none, it takes the present.
+                if not 0 < at - time.time() <= CLOCK_SLACK_SECONDS:
                     event["occurred"] = dates.stamp(occurred)
             properties = read_properties(record)
             if "event_properties" in body:
                 properties = body.pop("event_properties") | properties
             if properties:
                 body["properties"] = properties
-            return (("", values.to_json(event), too_late, ""),)
+            return (Line(request=values.to_json(event), occurred=at),)
 
         return read
 
-    def share(self, entry: Entry) -> Hashable:
+    def share(self, change: Change) -> Hashable:
         return None
 
-    def batch_size(self, entry: Entry) -> int:
+    def batch_size(self, change: Change) -> int:
         return 100
 
-    def send(self, api: Api, batch: Sequence[Entry]) -> None:
-        self.fire(api, "/api/custom-events", [Raw(entry.body) for entry in batch])
+    def send(self, api: Api, batch: Sequence[Change]) -> Answer:
+        return self.fire(api, "/api/custom-events", [Raw(change.request) for change in batch])
 
     def check(self, api: Api) -> Iterator[str]:
         if api.credentials.setting == "access_token":  # The same roles allow both.

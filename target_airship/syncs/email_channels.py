@@ -1,69 +1,94 @@
 """Email addresses, with their consent, attributes, tag groups and named user."""
 
-import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from target_airship.input.objects import Record
-from target_airship.rows import dates, profile, values
+from target_airship.model import Change, Line, opts_in
 from target_airship.rows import identifiers as ids
 from target_airship.rows.binding import Binding
-from target_airship.syncs import probes
-from target_airship.syncs.base import Access, Api, Entry, Line, Refused, RowReader, accepted
-from target_airship.syncs.profiles import ProfileSync
+from target_airship.rows.values import decode, to_json
+from target_airship.syncs import consent
+from target_airship.syncs.api import Answer, Api, accepted, escaped, found
+from target_airship.syncs.base import Notes, RowReader
+from target_airship.syncs.consent import LOCALE, Choices, ConsentSync, consent_of
 
-_CONSENTS = ("commercial", "transactional", "open_tracking", "click_tracking")
+
+def in_lower_case(address: str) -> str:
+    """Only ASCII is folded, which keeps every letter in its place."""
+    return address.encode().lower().decode()
 
 
-class EmailChannels(ProfileSync):
+def capitals_of(address: str) -> int:
+    return sum(1 << at for at, letter in enumerate(address) if "A" <= letter <= "Z")
+
+
+def _address(value: Any) -> str | None:
+    return in_lower_case(address) if (address := ids.email_address(value)) else None
+
+
+class EmailChannels(ConsentSync):
+    """Whether Airship minds an address's letter case is undocumented. So the ledger does not mind it, each
+    address keeps the spelling in which it was first registered, and an opt-out goes to every spelling known."""
+
     type = "email_channels"
-    access = Access("chn", other_scope=", and `nu` to associate named users")
-    modes = ("upsert", "stream")
-    identifiers = {"email_address": ids.email_address}
-    fields = {
-        **{f"{consent}_opted_{way}": dates.date for consent in _CONSENTS for way in ("in", "out")},
-        **dict.fromkeys(("timezone", "locale_country", "locale_language"), values.trimmed(128)),
-        "named_user_id": ids.named_user,
-    }
-    options = profile.ATTRIBUTES | profile.TAG_GROUPS
+    device_type, noun = "email", "address"
+    topics = ("commercial_", "transactional_", "open_tracking_", "click_tracking_")
+    identifiers = {"email_address": _address}
+    ignores_case = True
+    fields = consent.date_fields(topics) | consent.CHANNEL_FIELDS
 
-    def reader(self, binding: Binding) -> RowReader:
-        read_profile, read_fields = self.profile.reader(binding), binding.fields(self.fields)
-        now = int(time.time())
+    def reader(self, binding: Binding, notes: Notes) -> RowReader:
+        read_profile, read_fields = self.profile_reader(binding, notes), binding.fields(self.fields)
+        column = binding.columns["email_address"]
 
         def read(record: Record, address: str) -> Sequence[Line]:
-            channel = _latest_consents(read_fields(record))
+            body = {"channel": self.with_latest_dates(read_fields(record)), **read_profile(record)}
+            request = (
+                "" if (spelt := record[column].strip()) == address else to_json(body | {"address": spelt})
+            )
             return self.lines(
-                {"channel": channel, **read_profile(record)}, now, channel.get("named_user_id", "")
+                binding, record, body, request=request, owner=body["channel"].get("named_user_id", "")
             )
 
         return read
 
-    def send(self, api: Api, batch: Sequence[Entry]) -> None:
-        body = values.decode(batch[0].body)
-        user = body["channel"].pop("named_user_id", None)
-        body["channel"] |= {"type": "email", "address": batch[0].subject}
-        if tags := body.pop("tags", None):
-            body["tag_operations"] = {"set": tags}
-        answer = accepted(api.post("/api/channels/email", body))
-        if user:  # By ID and type, because a new channel cannot yet be found by its address.
-            channel = {"channel_id": answer.get("channel_id", "<the new channel>"), "device_type": "email"}
-            accepted(api.post("/api/named_users/associate", {**channel, "named_user_id": user}))
-        for part in ("attributes", "tags"):
-            try:
-                accepted(answer.get(part) or {})
-            except Refused as refusal:
-                raise Refused(f"The channel's {part} were not set: {refusal}") from None
+    def place_reader(self, binding: Binding) -> Callable[[Record], tuple[str, str]]:
+        column = binding.columns["email_address"]
+        return lambda record: ("", to_json({"address": record[column].strip()}))
 
-    def check(self, api: Api) -> Iterator[str]:
-        probes.reach_channels(api)
-        yield probes.DEFINITIONS
+    def send_row(self, api: Api, change: Change, body: dict[str, Any], latest: Choices) -> Answer:
+        address, *other_spellings = self._spellings(change)
+        channel = {name: body["channel"][name] for name in LOCALE if name in body["channel"]}
+        channel |= {"type": "email", "address": address, **consent.dated(latest)}
+        answer = api.post("/api/channels/email", {"channel": channel, **consent.registration(body)})
+        known = consent_of(change)
+        known.capitals = known.capitals or [capitals_of(address)]
+        if outs := {topic: each for topic, each in latest.items() if not opts_in(each)}:
+            self._opt_out(api, other_spellings, outs)
+        known.choices |= latest
+        accepted(answer)
+        if change.owner:
+            self.link(api, answer.get("channel_id", "<the new channel>"), change.owner)
+        return consent.require_all_parts(answer)
 
+    def opt_out(self, api: Api, change: Change, choices: Choices) -> list[Answer]:
+        return self._opt_out(api, self._spellings(change), choices)
 
-def _latest_consents(channel: dict[str, Any]) -> dict[str, Any]:
-    """Airship takes one date of each kind at a time. In a tie, the person has opted out."""
-    for consent in _CONSENTS:
-        opted_in, opted_out = f"{consent}_opted_in", f"{consent}_opted_out"
-        if opted_in in channel and opted_out in channel:
-            del channel[opted_out if channel[opted_in] > channel[opted_out] else opted_in]
-    return channel
+    def _opt_out(self, api: Api, spellings: Sequence[str], choices: Choices) -> list[Answer]:
+        answers = (found(api, f"/api/channels/email/{escaped(address)}") for address in spellings)
+        channels = {answer["channel"]["channel_id"]: answer["channel"] for answer in answers if answer}
+        for channel_id in channels:
+            update = {"channel": {"type": "email", **consent.dated(choices)}}
+            accepted(api.put(f"/api/channels/email/{escaped(channel_id)}", update))
+        return list(channels.values())
+
+    def _spellings(self, change: Change) -> list[str]:
+        """Those that Airship was given, and then the row's own."""
+        given = (
+            "".join(
+                letter.upper() if capitals >> at & 1 else letter for at, letter in enumerate(change.subject)
+            )
+            for capitals in consent_of(change).capitals
+        )
+        return list(dict.fromkeys([*given, decode(change.request).get("address", change.subject)]))

@@ -1,33 +1,31 @@
 """Attributes, tag groups and channels of named users."""
 
-import time
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from typing import Any
 
 from airship_plugin.errors import SettingsError
 from airship_plugin.settings import setting
 from target_airship.input.objects import Record
+from target_airship.model import Change, Line, Novelty
 from target_airship.rows import identifiers as ids
 from target_airship.rows import profile, values
 from target_airship.rows.binding import Binding
 from target_airship.rows.errors import BadRow, BadValue
 from target_airship.syncs import probes
+from target_airship.syncs.api import Access, Answer, Api, Needless, Refused, Unknown, accepted, escaped
 from target_airship.syncs.audiences import any_device_type
-from target_airship.syncs.base import (
-    Access,
-    Api,
-    Entry,
-    Line,
-    Refused,
-    RowReader,
-    Unknown,
-    accepted,
-    subjects,
-)
-from target_airship.syncs.profiles import ProfileSync
+from target_airship.syncs.base import Notes, RowReader, Strategy, subjects
+from target_airship.syncs.declaring import not_identifying
+from target_airship.syncs.profiles import ATTRIBUTES, ON_EMPTY, TAG_GROUPS, ProfileSync
+from target_airship.syncs.removals import OCCURRED, as_requests
 
 _CHANNEL_PARTS = {"email_address": ids.email_address, "channel_id": ids.uuid, "device_type": any_device_type}
 _CHANNEL_SHAPES = ({"email_address"}, {"channel_id"}, {"channel_id", "device_type"})
+_WORTH_A_LIST = 10_000
+_BACK_AGAIN = (
+    "The user was uninstalled before and is in Airship again, and the row has changed. Whether it is a new request "
+    "cannot be told: give the field `occurred` the time of each request."
+)
 
 
 def _channels(value: Any) -> list[dict[str, str]] | None:
@@ -48,48 +46,64 @@ def _channel(given: Any) -> dict[str, str]:
 class NamedUsers(ProfileSync):
     type = "named_users"
     access = Access("nu")
-    modes = ("upsert", "update", "mirror", "remove", "stream")
+    modes = {
+        "upsert": Strategy.UPSERT,
+        "update": Strategy.UPSERT,
+        "mirror": Strategy.MIRROR,
+        "remove": Strategy.REMOVE_ONCE,
+        "stream": Strategy.FORWARD,
+    }
     identifiers = {"named_user_id": ids.named_user_in_path("tags", "associate", "disassociate", "uninstall")}
     fields = {"associate": _channels, "disassociate": _channels}
-    options = {
-        **profile.ATTRIBUTES,
-        **profile.TAG_GROUPS,
-        **profile.ON_EMPTY,
-        "on_remove": setting(
-            "string",
-            "What follows when no row names a user any more. Must be given in `mirror` and `remove` modes.",
-            enum=["nothing", "clear", "uninstall"],
-        ),
-        "max_uninstalls_per_run": setting(
-            "integer", "If more are due, nobody is uninstalled.", minimum=0, default=100
-        ),
-    }
+    removal_fields = OCCURRED
+    options = (
+        ATTRIBUTES
+        | TAG_GROUPS
+        | ON_EMPTY
+        | not_identifying(
+            {
+                "on_remove": setting(
+                    "string",
+                    "What follows when no row names a user any more. Must be given in `mirror` and `remove` modes.",
+                    enum=["nothing", "clear", "uninstall"],
+                ),
+                "max_uninstalls_per_run": setting(
+                    "integer", "If more are due, nobody is uninstalled.", minimum=0, default=100
+                ),
+            }
+        )
+    )
 
-    def __init__(self, settings: Mapping[str, Any]) -> None:
-        super().__init__(settings)
-        on_remove = settings.get("on_remove")
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        on_remove = self.settings.get("on_remove")
         if on_remove is None and self.mode in ("mirror", "remove"):
             raise SettingsError(
                 f"`on_remove` must be given in `{self.mode}` mode: nothing, clear or uninstall."
             )
-        if on_remove == "clear" and not (settings.get("attributes") or settings.get("tag_groups")):
+        if on_remove == "clear" and not (self.settings.get("attributes") or self.settings.get("tag_groups")):
             raise SettingsError("`on_remove: clear` has nothing to clear. Give `attributes` or `tag_groups`.")
-        self.takes_removals = on_remove in ("clear", "uninstall")
-        self.uninstalls = on_remove == "uninstall"
+
+    @property
+    def takes_removals(self) -> bool:
+        return self.settings.get("on_remove") in ("clear", "uninstall")
+
+    @property
+    def uninstalls(self) -> bool:
+        return self.settings.get("on_remove") == "uninstall"
 
     @property
     def may_remove_the_unknown(self) -> bool:
         return "all" in (self.settings.get("attributes"), self.settings.get("tag_groups"))
 
-    def reader(self, binding: Binding) -> RowReader:
-        read_profile, read_channels = self.profile.reader(binding), binding.fields(self.fields)
+    def reader(self, binding: Binding, notes: Notes) -> RowReader:
+        read_profile, read_channels = self.profile_reader(binding, notes), binding.fields(self.fields)
         if self.mode == "remove":
-            removal: list[Line] = [("", self.settings["on_remove"], 0, "")]
-            return lambda record, user: removal if self.takes_removals else ()
+            removal = [Line()] if self.takes_removals else []
+            return as_requests(binding, lambda record, user: removal)
         has_channels = any(map(binding.has, self.fields))
         if not (has_channels or self.takes_removals):
             self.require_a_map(binding)
-        now = int(time.time())
 
         def read(record: Record, user: str) -> Sequence[Line]:
             body = read_profile(record)
@@ -97,33 +111,64 @@ class NamedUsers(ProfileSync):
                 body |= read_channels(record)
                 if any(channel in body.get("disassociate", ()) for channel in body.get("associate", ())):
                     raise BadRow("The same channel is in both `associate` and `disassociate`.")
-            return self.lines(body, now)
+            return self.lines(binding, record, body)
 
         return read
 
-    def share(self, entry: Entry) -> Hashable:
-        return "uninstall" if entry.removes and self.uninstalls else entry.id
+    def removal_request(self, notes: Notes) -> str:
+        return values.to_json({} if self.uninstalls else profile.Profile(self.settings, notes).cleared())
 
-    def batch_size(self, entry: Entry) -> int:
-        return 100 if entry.removes and self.uninstalls else 1
+    def advice(self, sent: int) -> str | None:
+        if sent < _WORTH_A_LIST or self.settings.get("tag_groups") or self.mode == "stream":
+            return None
+        return (
+            f"That took {sent:,} requests. An `attribute_list` with `changed_only: true` would take one upload, for "
+            "users who exist and attributes that are not JSON."
+        )
 
-    def send(self, api: Api, batch: Sequence[Entry]) -> None:
-        entry = batch[0]
-        if entry.removes and self.uninstalls:
-            accepted(api.post("/api/named_users/uninstall", {"named_user_id": subjects(batch)}))
-        elif self.mode in ("update", "remove") and not probes.user_exists(api, entry.subject):
-            if not entry.removes:  # Clearing a user who is not there would create them.
-                raise Unknown("Airship has no such named user, and `update` mode creates none.")
-        elif body := self.profile.cleared() if entry.removes else values.decode(entry.body):
-            accepted(api.post(f"/api/named_users/{probes.escaped(entry.subject)}", _request(body)))
-        else:
+    def share(self, change: Change) -> Hashable:
+        return "uninstall" if self._is_plain_uninstall(change) else change.id
+
+    def batch_size(self, change: Change) -> int:
+        return 100 if self._is_plain_uninstall(change) else 1
+
+    def send(self, api: Api, batch: Sequence[Change]) -> Answer:
+        change = batch[0]
+        if self._is_plain_uninstall(change):
+            return accepted(api.post("/api/named_users/uninstall", {"named_user_id": subjects(batch)}))
+        if change.removes and self.uninstalls:
+            raise (
+                Unknown(_BACK_AGAIN)
+                if probes.user_exists(api, change.subject)
+                else Needless("already uninstalled")
+            )
+        if self.mode in ("update", "remove") and not probes.user_exists(api, change.subject):
+            if change.removes:  # Clearing a user who is not there would create them.
+                return {}
+            raise Unknown("Airship has no such named user, and `update` mode creates none.")
+        if body := values.decode(change.request):
+            return accepted(api.post(f"/api/named_users/{escaped(change.subject)}", _request(body)))
+        if change.removes:
             raise Refused(
                 "There is nothing to clear: `all` has matched no column. List the attributes instead."
             )
+        raise Needless("later rows about the user have set all that it would")
+
+    def _is_plain_uninstall(self, change: Change) -> bool:
+        """A `remove` row that has merely changed may be a new request, or the old one with a new status."""
+        is_ambiguous = self.mode == "remove" and change.novelty is Novelty.CHANGED and not change.occurred
+        return change.removes and self.uninstalls and not is_ambiguous
 
     def check(self, api: Api) -> Iterator[str]:
         probes.reach_named_users(api)
         yield probes.DEFINITIONS
+
+
+def linked_channels(body: str) -> list[str]:
+    """The addresses and channel IDs that a line's body associates with its user."""
+    return [
+        each.get("email_address") or each["channel_id"] for each in values.decode(body).get("associate", ())
+    ]
 
 
 def _request(body: dict[str, Any]) -> dict[str, Any]:

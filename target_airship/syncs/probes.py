@@ -1,41 +1,40 @@
 """Requests that show whether something is there, and change nothing."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from urllib.parse import quote
+from typing import Any
 
 from airship_client.errors import Denied, NotFound
 from airship_plugin.errors import Failure, did_you_mean, listed
-from target_airship.syncs.base import Api
+from target_airship.syncs.api import (
+    Api,
+    escaped,
+    found,
+)
+
+NOBODY = "target-airship-check"
+NO_CHANNEL = "/api/channels/00000000-0000-4000-8000-000000000000"
+"""Any credentials may ask for it, and get Airship's refusal at once."""
 
 DEFINITIONS = "that its attributes and tag groups exist: Airship's API does not list them"
 
 
-def escaped(text: str) -> str:
-    return quote(text, safe="")
-
-
 def user_exists(api: Api, named_user_id: str) -> bool:
-    try:
-        api.get(f"/api/named_users?id={escaped(named_user_id)}")
-    except NotFound:
-        return False
-    return True
+    return found(api, f"/api/named_users?id={escaped(named_user_id)}") is not None
 
 
 def reach_named_users(api: Api) -> None:
-    user_exists(api, "target-airship-check")
+    user_exists(api, NOBODY)
 
 
 def reach_channels(api: Api) -> None:
     api.get("/api/channels?limit=1")
 
 
-def reach_pushes(api: Api) -> None:
-    nobody = {"named_user": "target-airship-check"}
-    api.post(
-        "/api/push/validate", {"audience": nobody, "device_types": ["ios"], "notification": {"alert": "-"}}
-    )
+def validate_push(api: Api, push: Mapping[str, Any] | None) -> None:
+    """With no push, it only tries the access."""
+    plain = {"audience": {"named_user": NOBODY}, "device_types": ["ios"], "notification": {"alert": "-"}}
+    api.post("/api/push/validate", push or plain)
 
 
 def require(what: str, wanted: str, present: Iterable[str]) -> None:

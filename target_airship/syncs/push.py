@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from typing import Any
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 from airship_plugin.errors import SettingsError, listed
 from airship_plugin.settings import setting
@@ -12,7 +13,15 @@ from target_airship.rows import identifiers as ids
 from target_airship.rows.binding import Binding
 from target_airship.rows.errors import BadRow
 from target_airship.syncs import messages, probes
-from target_airship.syncs.base import Access, Api
+from target_airship.syncs.api import (
+    Access,
+    Api,
+)
+from target_airship.syncs.declaring import not_identifying
+from target_airship.syncs.once import firing
+
+if TYPE_CHECKING:
+    from target_airship.rows.templates import Templates
 
 _OVERRIDES = {"ios": "iOS", "android": "Android", "email": "email", "sms": "SMS"}
 _TITLED = ("ios", "android", "amazon", "web")
@@ -28,37 +37,48 @@ _LONGEST_EMAIL_BYTES = 100 * 1024
 class Push(messages.PushSync):
     type = "push"
     access = Access("psh", role="All Access")
-    modes = ("upsert", "mirror")
+    modes = firing("upsert", "mirror")
     fields = {"segment_id": ids.uuid, "occurred": dates.moment}
     has_natural_key = False
     most_in_flight = 1
-    options = {
-        "device_types": setting(
-            "array",
-            "The platforms to send to. iOS and Android, unless `email` or `sms` is given: then it must be.",
-            items={"type": "string", "enum": [*_TITLED, "email", "sms"]},
-            minItems=1,
-        ),
-        "title": setting("string", "The title, in Liquid over `row`."),
-        "body": setting("string", "The text, in Liquid over `row`."),
-        **{
-            name: setting("object", f"Airship's {label} override. Its strings are Liquid over `row`.")
-            for name, label in _OVERRIDES.items()
-        },
-        **messages.PUSH_EXTRAS,
-        **messages.message_options(most=10),
-    }
+    options = (
+        not_identifying(
+            {
+                "device_types": setting(
+                    "array",
+                    "The platforms to send to. iOS and Android, unless `email` or `sms` is given: then it must be.",
+                    items={"type": "string", "enum": [*_TITLED, "email", "sms"]},
+                    minItems=1,
+                ),
+                "title": setting("string", "The title, in Liquid over `row`."),
+                "body": setting("string", "The text, in Liquid over `row`."),
+                **{
+                    name: setting("object", f"Airship's {label} override. Its strings are Liquid over `row`.")
+                    for name, label in _OVERRIDES.items()
+                },
+            }
+        )
+        | messages.PUSH_EXTRAS
+        | messages.message_options(most=10)
+    )
 
-    def __init__(self, settings: Mapping[str, Any]) -> None:
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        _platforms(self.settings)
+        _refuse_handlebars(self.settings)
+        if problem := _email_problem(self.settings["email"]) if "email" in self.settings else None:
+            raise SettingsError(problem)
+
+    @cached_property
+    def _platforms(self) -> list[str]:
+        return _platforms(self.settings)
+
+    @cached_property
+    def _content(self) -> "Templates":
         from target_airship.rows.templates import Templates  # Liquid is slow to import.
 
-        super().__init__(settings)
-        self._platforms = _platforms(settings)
-        _refuse_handlebars(settings)
-        if problem := _email_problem(settings["email"]) if "email" in settings else None:
-            raise SettingsError(problem)
-        self._content = Templates(
-            {name: settings[name] for name in ("title", "body", *_OVERRIDES) if name in settings}
+        return Templates(
+            {name: self.settings[name] for name in ("title", "body", *_OVERRIDES) if name in self.settings}
         )
 
     def composer(self, binding: Binding) -> messages.Composer:
@@ -84,13 +104,18 @@ class Push(messages.PushSync):
         return content if body is None else {"alert": body, **content}
 
     def check(self, api: Api) -> Iterator[str]:
-        probes.reach_pushes(api)
         if not (segment := self.constants.get("segment_id")):
             yield "that its segments exist: they come from the rows"
         elif api.credentials.setting == "client_id" or not probes.look_up(
             api, "segment", "/api/segments", segment, "segments", "display_name"
         ):
             yield "that its segment exists: that takes the master secret or a bearer token"
+        push = self.sample()
+        probes.validate_push(
+            api, push if segment or not push else push | {"audience": {"named_user": probes.NOBODY}}
+        )
+        if not push:
+            yield "its payload: its Liquid needs a real row"
 
 
 def _platforms(settings: Mapping[str, Any]) -> list[str]:

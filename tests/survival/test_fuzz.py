@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from survival.cases import Case
-from target_airship.engine import upload
+from target_airship.deliver import list_api
 from target_airship.input.objects import BadInput, Objects
 from target_airship.syncs import TYPES
 from tests.support.examples import EFFORT
@@ -140,8 +140,8 @@ _numbers = count(1)
 
 @pytest.fixture
 def target(sandbox, tmp_path, monkeypatch):
-    monkeypatch.setattr(upload, "FIRST_POLL_SECONDS", 0.001)
-    monkeypatch.setattr(upload, "TIMESTAMP_RESOLUTION_SECONDS", 0)
+    monkeypatch.setattr(list_api, "FIRST_POLL_SECONDS", 0.001)
+    monkeypatch.setattr(list_api, "TIMESTAMP_RESOLUTION_SECONDS", 0)
     with closing(Target(sandbox, tmp_path, f"sqlite:///{tmp_path}/ledger.db")) as target:
         target.use_oauth()
         yield target

@@ -3,16 +3,16 @@ from contextlib import closing
 import pytest
 
 from airship_client import pace
-from target_airship import run
-from target_airship.engine import upload
+from target_airship import lanes
+from target_airship.deliver import list_api
 from tests.target.harness import Target
 
 
 @pytest.fixture(autouse=True)
 def _short_waits(monkeypatch):
     monkeypatch.setattr(pace, "FIRST_DELAY_SECONDS", 0.002)
-    monkeypatch.setattr(upload, "FIRST_POLL_SECONDS", 0.01)
-    monkeypatch.setattr(run, "WINDOW_SECONDS", 3600)  # One window, however slow the machine.
+    monkeypatch.setattr(list_api, "FIRST_POLL_SECONDS", 0.01)
+    monkeypatch.setattr(lanes, "WINDOW_SECONDS", 3600)  # One window, however slow the machine.
 
 
 @pytest.fixture

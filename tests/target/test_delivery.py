@@ -7,7 +7,7 @@ from decimal import Decimal
 
 import pytest
 
-from target_airship import run
+from target_airship import lanes, run
 from tests.support.waiting import wait_until
 from tests.target.harness import STATE, channel_id, counted, lines, record, schema, singer, state, users
 
@@ -267,7 +267,7 @@ def test_the_same_bad_rows_fail_a_sync_with_no_model_every_time(on_both, sync):
 
 
 def test_an_endless_stream_whose_rows_all_fail_alike_stops(target, monkeypatch):
-    monkeypatch.setattr(run, "WINDOW_SECONDS", 0)
+    monkeypatch.setattr(lanes, "WINDOW_SECONDS", 0)
     result = target.fail(STREAM, singer(users(2000, city="x" * 300)) + "never reached")
     assert ("were rejected" in result.error, result.log.count("rejected a row")) == (True, 1)
 

@@ -1,6 +1,6 @@
 import pytest
 
-from target_airship.engine import upload
+from target_airship.deliver import list_api
 from target_airship.syncs.lists import ListSync
 from tests.target.harness import channel_id, counted, lines, singer, state, users
 
@@ -11,7 +11,7 @@ AWKWARD = 'a, "b"\r\nc 😀'
 
 @pytest.fixture(autouse=True)
 def _each_look_takes_a_second(sandbox, monkeypatch):
-    monkeypatch.setattr(upload, "TIMESTAMP_RESOLUTION_SECONDS", 0)
+    monkeypatch.setattr(list_api, "TIMESTAMP_RESOLUTION_SECONDS", 0)
     sandbox.traffic.listeners.append(lambda request: sandbox.clock.advance(1))
 
 

@@ -12,7 +12,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from target_airship import run
+from target_airship import lanes
 from target_airship.reporting import alerts
 from target_airship.reporting.tally import OUTCOMES
 from tests.target.harness import COMMAND, SEGMENT, TEMPLATE, channel_id, counted, lines, singer, state, users
@@ -330,7 +330,7 @@ def test_alerts_go_out_on_failure_and_new_rejections_only(target, pager):
 
 def test_a_stream_alerts_before_it_ends(target, pager, monkeypatch):
     monkeypatch.setattr(alerts, "MID_RUN_EVERY_SECONDS", 0)
-    monkeypatch.setattr(run, "WINDOW_SECONDS", 0)
+    monkeypatch.setattr(lanes, "WINDOW_SECONDS", 0)
     settings, received = pager
     target.attempt(
         {**SYNC, "mode": "stream"},

@@ -5,7 +5,7 @@ from collections import Counter
 
 import pytest
 
-from target_airship.engine import courier, leftovers
+from target_airship.deliver import courier
 from target_airship.input import blocks
 from target_airship.ledger import database, postgresql, sqlite
 from tests.target.harness import lines, record, schema, state
@@ -98,8 +98,7 @@ def _few_rows_are_many(seed, monkeypatch):
         monkeypatch.setattr(database, "_ROWS_AT_A_TIME", 3)
         monkeypatch.setattr(postgresql, "_ROWS_WORTH_ANALYZING", 0)
         monkeypatch.setattr(sqlite, "_ROWS_PER_INSERT", 2)
-        monkeypatch.setattr(leftovers, "_MOST_KEYS", 2)
-        monkeypatch.setattr(courier, "_RECORD_EVERY_ENTRIES", 1)
+        monkeypatch.setattr(courier, "_FILE_EVERY_SECONDS", 0)
         monkeypatch.setattr(blocks, "BLOCK_BYTES", 150)
 
 

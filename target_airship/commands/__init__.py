@@ -1,0 +1,1 @@
+"""The options that read no input. They write to standard error, as all but Singer messages do."""

@@ -1,1 +1,0 @@
-"""One engine for every sync type: stage → plan → guard → deliver → settle."""

@@ -1,0 +1,128 @@
+"""Filling the outbox from what a window's comparison found."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import sqlalchemy as sa
+
+from target_airship.ledger.database import Condition, columns
+from target_airship.ledger.scratch import gone, rewritten, seqs, subjects
+from target_airship.ledger.staged import Staged
+from target_airship.ledger.sync_ledger import SyncLedger
+from target_airship.ledger.tables import Effect, outbox, problems
+from target_airship.model import Action, Novelty, Standing, Verdict
+
+_POPULAR = 100
+"""The subjects that an item needs for its own requests to be worth it, whatever else they have."""
+
+
+class Queue:
+    def __init__(self, ledger: SyncLedger, staged: Staged) -> None:
+        self._ledger = ledger
+        self._db = ledger.db
+        self._staged = staged
+        self._new = staged.c
+        self._has_rewritten = False
+        self.lines_queued = 0
+        self.is_idle = ~sa.exists().where(seqs.c.seq == staged.c.seq)
+        """Of a staged line, after `note_rows`: its record has no change."""
+
+    def rewrite(self, pages: Iterable[list[tuple[int, str]]]) -> None:
+        """Give staged lines, by ID, a request that is not their body."""
+        self._db.empty(rewritten)
+        for page in pages:
+            self._db.load(rewritten, ("id", "request"), page)
+            self._has_rewritten = True
+
+    def add_lines(self, condition: Condition, *, order: Sequence[Any] = (), **given: Any) -> None:
+        """Queue staged lines. Those of a rejected record come with their reason, and are never sent."""
+        new = self._new
+        request: Any = sa.func.nullif(new.request, "")
+        if self._has_rewritten:
+            instead = sa.select(rewritten.c.request).where(rewritten.c.id == new.id).scalar_subquery()
+            request = sa.func.coalesce(instead, request)
+        if "body" in given:
+            request = sa.func.coalesce(request, new.body)
+        change = columns(new, "seq", "key", "subject", "owner", "occurred", "body", "reason")
+        change |= {
+            "item": sa.func.coalesce(new.item, ""),
+            "source": sa.func.nullif(new.source, ""),
+            "request": request,
+        }
+        change |= {"action": Action.SEND, "novelty": Novelty.ADDED, "effect": Effect.STORE, "is_extra": False}
+        in_order = [new.seq, new.id] if self._staged.has_recalled or self._staged.has_merged else [new.id]
+        self.lines_queued += self._add(self._staged.table, change | given, condition, [*order, *in_order])
+
+    def add_removals(self, removals: sa.Subquery, request: str | None, *, by_item: bool) -> None:
+        """Queue gone lines. One counts as its record's outcome, unless that has something to send as well."""
+        new, line = self._new, removals.c
+        record_seq = sa.select(sa.func.max(new.seq)).where(new.key == line.key).scalar_subquery()
+        self.note_rows()
+        has_no_other = ~sa.exists().where(seqs.c.seq == new.seq).correlate(self._staged.table)
+        change = columns(line, "key", "subject", "item", "owner", "body") | {
+            "seq": sa.func.coalesce(record_seq, line.seq),
+            "action": Action.REMOVE,
+            "novelty": Novelty.CHANGED,
+            "effect": Effect.DROP,
+            "is_extra": ~sa.exists().where(new.key == line.key, has_no_other),
+            "occurred": 0,
+            "request": request,
+        }
+        order = self.by_item(removals, sa.true()) if by_item else []
+        self._add(removals, change, sa.true(), [*order, line.subject, line.seq])
+
+    def add_stopped_departures(self) -> None:
+        """A guard keeps even the gone lines that need no request, so their records must come back as well."""
+        new = self._new
+        self.note_rows()
+        has_gone = new.key.in_(sa.select(gone.c.key)) & (new.verdict > Verdict.REJECT)
+        self.add_lines(has_gone & ~sa.exists().where(seqs.c.seq == new.seq), action=Action.REMOVE)
+
+    def add_consents(self, pages: Iterable[list[int]]) -> None:
+        """Queue the choices of these records."""
+        self._db.empty(seqs)
+        for page in pages:
+            self._db.load(seqs, ("seq",), [(seq,) for seq in page])
+        choices = self._staged.choices.c
+        found = sa.select(*choices["seq", "key", "subject", "item", "request"]).where(
+            choices.seq.in_(sa.select(seqs))
+        )
+        each = found.distinct().subquery()
+        change = dict(each.c.items()) | {"action": Action.CONSENT, "effect": Effect.NONE, "is_extra": True}
+        self._add(
+            each, change | {"novelty": Novelty.CHANGED, "owner": "", "occurred": 0}, sa.true(), [each.c.seq]
+        )
+
+    def by_item(self, table: sa.FromClause, condition: Condition) -> list[Any]:
+        """An order that brings together what can share a request: an item's subjects, or else a subject's items."""
+        line, db = table.c, self._db
+        each = (
+            sa.select(line.item, sa.func.count()).where(condition, line.item.is_not(None)).group_by(line.item)
+        )
+        if db.count(sa.select(line.item).where(condition).distinct().subquery()) > _POPULAR // 10:
+            db.fill(subjects, each)  # Its two columns serve as (item, number of subjects).
+            is_rare = line.item.in_(sa.select(subjects.c.subject).where(subjects.c.seq < _POPULAR))
+            theirs = sa.select(line.subject).where(condition, is_rare).distinct()
+            if db.count(theirs.subquery()) < db.count(subjects, subjects.c.seq < _POPULAR):
+                return [sa.case((is_rare, ""), else_=line.item), line.subject]
+        return [line.item]
+
+    def clear(self) -> None:
+        self._db.run(outbox.delete().where(self._ledger.owns(outbox)))
+        self.lines_queued = 0
+
+    def note_rows(self, *, with_extras: bool = True) -> None:
+        """Fill `seqs` with the records that have a change."""
+        counts = sa.true() if with_extras else ~outbox.c.is_extra
+        self._db.fill(seqs, sa.select(outbox.c.seq).where(self._ledger.owns(outbox), counts).distinct())
+
+    def _add(
+        self, source: sa.FromClause, change: dict[str, Any], condition: Condition, order: Sequence[Any]
+    ) -> int:
+        was_rejected = self._ledger.owns(problems) & (problems.c.standing != Standing.IN_DOUBT)
+        if self._db.any(was_rejected, problems.c.since.is_not(None)):
+            since = sa.select(sa.func.min(problems.c.since)).where(
+                was_rejected, problems.c.key == change["key"]
+            )
+            change["since"] = since.scalar_subquery()
+        return self._db.insert(outbox, {"sync_id": self._ledger.id, **change}, source, condition, order=order)

@@ -1,0 +1,100 @@
+"""Holding a window's fresh lines against the suppressions."""
+
+import sqlalchemy as sa
+
+from target_airship.ledger.database import Condition
+from target_airship.ledger.diff import Diff
+from target_airship.ledger.lines import Lines
+from target_airship.ledger.scratch import suppressed
+from target_airship.ledger.staged import Staged
+from target_airship.ledger.suppressions import Suppressions
+from target_airship.ledger.sync_ledger import SyncLedger
+from target_airship.ledger.tables import outbox, problems, suppressions
+from target_airship.model import Action, Verdict
+
+SUPPRESSED = "suppressed: the person was erased"
+
+
+class Screening:
+    """Unchanged lines need no look, since an erasure deletes the person's lines."""
+
+    def __init__(self, ledger: SyncLedger, staged: Staged, diff: Diff, *, is_user: bool) -> None:
+        self._ledger = ledger
+        self._db = ledger.db
+        self._staged = staged
+        self._diff = diff
+        self._is_user = is_user
+        self._suppressions = Suppressions(ledger.db, ledger.app_key)
+        self.erasures = self._suppressions.erasures()
+        self._is_needed = self._suppressions.any()
+        self._is_own = ledger.owns(suppressions) & ~suppressions.c.is_requested
+        self.is_suppressed: Condition = sa.false()
+
+    def skip_suppressed(self, *, revives_from: int | None = None) -> None:
+        """A sync that has uninstalled someone brings them back with a live record, from number `revives_from`."""
+        if not self._is_needed:
+            return
+        new = self._staged.c
+        stands = [] if revives_from is None else [~(self._is_own & (new.seq >= revives_from))]
+        covered = self._suppressions.cover(new, *stands, is_user=self._is_user)
+        if self._db.fill(
+            suppressed, sa.select(new.id).where(self._diff.is_fresh, new.subject != "", covered)
+        ):
+            self.is_suppressed = new.id.in_(sa.select(suppressed))
+            self._staged.skip(self.is_suppressed, SUPPRESSED)
+            self._diff.leave_out(self.is_suppressed)
+        if self._staged.has_choices:  # Of their choices, only the opt-outs go.
+            choices = self._staged.choices
+            self._db.run(
+                choices.delete().where(choices.c.choice % 2 == 0, choices.c.seq.in_(self._suppressed_seqs()))
+            )
+
+    def record_suppressed(self, held: Lines, now: int) -> None:
+        """What was skipped counts as done, and must not happen when the suppression ends."""
+        if self._is_needed:
+            held.record(self._staged, self.is_suppressed, now, **held.anonymous(self._staged.c))
+
+    def end_revived(self, first_seq: int) -> None:
+        new = self._staged.c
+        if self._is_needed and self._db.any(self._is_own):
+            is_live = self._diff.is_fresh & (new.seq >= first_seq) & (new.verdict <= Verdict.SKIP)
+            live = sa.select(self._suppressions.hash_of(new.subject, is_user=True)).where(is_live)
+            self._end(self._is_own & suppressions.c.user_hash.in_(live))
+
+    def end_reassigned(self) -> None:
+        """A channel that a row gives to another user is no longer the erased person's."""
+        new = self._staged.c
+        if self._is_needed and not self._is_user:
+            is_given = self._diff.is_fresh & (new.verdict == Verdict.SEND) & (new.owner != "")
+            self._end(
+                suppressions.c.hash.in_(
+                    sa.select(self._suppressions.hash_of(new.subject, is_user=False)).where(is_given)
+                )
+            )
+
+    def erasures_to_note(self) -> int:
+        """See `Terms.erasures`."""
+        if not self._is_needed:
+            return self.erasures
+        may_be_theirs = (outbox.c.action != Action.SEND) & self._ledger.owns(outbox)
+        return (
+            -1
+            if self._db.any(may_be_theirs, self._suppressions.cover(outbox.c, is_user=self._is_user))
+            else self.erasures
+        )
+
+    def _suppressed_seqs(self) -> sa.Select[tuple[int]]:
+        return sa.select(self._staged.c.seq).where(self.is_suppressed)
+
+    def _end(self, condition: Condition) -> None:
+        self.erasures += self._suppressions.end(condition)
+
+
+def end_unless_pending(ledger: SyncLedger) -> None:
+    """An uninstall that only may have arrived suppresses its user for as long as it is still to be sent again."""
+    known = Suppressions(ledger.db, ledger.app_key)
+    is_open = ledger.owns(problems) & (problems.c.action == Action.REMOVE)
+    pending = sa.select(known.hash_of(problems.c.subject, is_user=True)).where(is_open)
+    known.end(
+        ledger.owns(suppressions) & ~suppressions.c.is_certain & suppressions.c.user_hash.not_in(pending)
+    )

@@ -1,0 +1,253 @@
+"""Events and messages: a row fires the first time that its key is seen, and its line is the proof that it has."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+import sqlalchemy as sa
+
+from target_airship.ledger.departures import Departures
+from target_airship.ledger.staged import Fate, keyless
+from target_airship.ledger.tables import Effect
+from target_airship.model import CLOCK_SLACK_SECONDS, DAY, Action, Verdict
+from target_airship.plan import guards
+from target_airship.plan.guards import Guard
+from target_airship.plan.identity import READING, Response, Transition
+from target_airship.plan.mirroring import Mirroring
+from target_airship.plan.planner import Planner
+from target_airship.stage.keys import event_key, firing_key
+from target_airship.stage.translator import Staging
+from target_airship.state import Phase
+from target_airship.syncs.base import Sync
+
+REMEMBER_STREAM_KEYS_SECONDS = 7 * DAY
+
+_RECORDING = (Phase.RECORDING, Phase.RECORDING_AGAIN)
+
+
+class FireOnce(Planner):
+    kind_of_mode = "model"
+    fires = True
+
+    @classmethod
+    def staging(cls, sync: Sync) -> Staging:
+        return Staging(firing_key, place_for_key=True, only_unknown_keys=not cls.is_mirror)
+
+    @property
+    def _needs_history(self) -> bool:
+        return True
+
+    @property
+    def _skips_first_run(self) -> bool:
+        return bool(self._sync.settings["initial"] == "skip")
+
+    @property
+    def _is_recording(self) -> bool:
+        return self._phase in _RECORDING
+
+    @property
+    def _starts_afresh(self) -> bool:
+        """Whether even the rows that were due before must now be recorded."""
+        return self._transition.response.forgets or self._state.phase in (Phase.NEW, Phase.STARTING)
+
+    def _response_to(self, part: str) -> Response:
+        """Rows that the old identity left out, or knew by another key, would look new."""
+        if part == "mode":
+            return Response(asks=True, forgets=True, records=True)
+        has_recorded = self._skips_first_run and self._state.phase is Phase.LIVE
+        if self._state.is_recording or not (self._has_history or has_recorded or part == READING):
+            return Response(forgets=part == "key" and self._has_history)
+        if part == READING:
+            return Response(forgets=bool(self._window.layout.position_key), records=True)
+        return Response(
+            asks=True, forgets=part == "key", records=self._skips_first_run or part in ("key", "api_url")
+        )
+
+    def _phase_after(self, transition: Transition) -> Phase:
+        if transition.response.records:
+            return Phase.RECORDING_AGAIN
+        phase = super()._phase_after(transition)
+        # Until a run with rows has ended well, `initial` can still be corrected.
+        return Phase.RECORDING if phase is Phase.STARTING and self._skips_first_run else phase
+
+    def _choose_records(self) -> None:
+        if self._has_problems:
+            self._expire_problems()
+        super()._choose_records()
+
+    def _expire_problems(self) -> None:
+        limits = {"retry_seconds": self._sync.retry_seconds, "lifetime": self._sync.lifetime}
+        if self._problems.any_expired(self._now, **limits) and (now := self._context.witness.now()):
+            with self._ledger.db.transaction():
+                expired = self._problems.expire(self._staged, self._now, airships=now, **limits)
+            self._plan.skipped["left unsent by an earlier run, and too late to send"] += expired
+            self._plan.from_ledger += expired
+
+    @property
+    def _has_whole_model(self) -> bool:
+        """A message is about the model as it is: a cart that has left it is no longer abandoned."""
+        trusted = self._sync.settings["trust_end_of_input"]
+        return self._sync.is_message and not self._why_not_whole(trusted=trusted, mirror=True)
+
+    def _fates_withdrawn(self) -> list[Fate]:
+        return [Fate.WAIT, Fate.RETRY] if self._has_whole_model else [Fate.WAIT]
+
+    def _discard_absent(self) -> int:
+        if self._has_whole_model:
+            return self._problems.drop_absent(self._window.first_seq, rejected_too=True)
+        return super()._discard_absent()
+
+    def _find_changes(self) -> None:
+        self._diff.find_unfired()
+        self._screening.skip_suppressed()
+        if self._sync.lifetime and not self._is_recording:
+            self._check_times()
+
+    def _check_times(self) -> None:
+        """Only Airship's clock may give a row up, since this machine's can be wrong."""
+        sync, new = self._sync, self._new
+        dated = self._diff.is_fresh & (new.verdict == Verdict.SEND) & (new.occurred > 0)
+        earliest, latest = self._staged.span_of_times(dated)
+        if not earliest:
+            return
+        seems_timely = self._now - sync.lifetime < earliest and latest <= self._now + CLOCK_SLACK_SECONDS
+        # Airship refuses an untimely event by itself, but would send a stale message.
+        if (seems_timely and not sync.is_message) or not (now := self._context.witness.now()):
+            return
+        self._staged.skip(dated & (new.occurred < now - sync.lifetime), sync.too_old())
+        if reason := sync.too_early():
+            self._staged.reject(dated & (new.occurred > now + CLOCK_SLACK_SECONDS), reason)
+
+    @property
+    def _fires_now(self) -> sa.ColumnElement[bool]:
+        """While recording: only what cannot be recorded, or was due before the recording began."""
+        if not self._is_recording:
+            return self._new.verdict <= Verdict.REJECT
+        was_due = sa.false() if self._starts_afresh else self._problems.was_due(self._new.key)
+        return (self._new.verdict <= Verdict.REJECT) & (keyless(self._new.key) | was_due)
+
+    def _queue_changes(self) -> None:
+        effect = Effect.NONE if self._window.signature == [] else Effect.STORE
+        self._queue.add_lines(self._diff.is_fresh & self._fires_now, body=None, effect=effect)
+
+    def _guards(self) -> Iterable[Guard | None]:
+        if self._sync.is_message:
+            yield guards.messages(self._sync, self._outbox.count(Action.SEND))
+        is_blank = self._window.read and not (
+            self._window.known or self._staged.any(self._new.item.is_not(None))
+        )
+        if self._is_recording and is_blank and not self._why_unfinished():
+            yield guards.recorded_nothing(self._sync, self._window.read)
+
+    def _record(self) -> None:
+        held, staged = self._held, self._staged
+        if self._is_recording and self._starts_afresh and self._has_problems:
+            self._problems.stop_all(before_seq=self._window.first_seq)
+        if self._window.signature != []:
+            held.record(staged, self._diff.is_fresh & ~self._fires_now, self._now)
+            self._screening.record_suppressed(held, self._now)
+        if self._is_recording:
+            if problem := self._why_unfinished():
+                self._plan.faults.append(
+                    f"The first run is not finished, so nothing will be sent yet: {problem}"
+                )
+            else:
+                self._plan.phase = Phase.LIVE
+
+    def _stop(self) -> None:
+        """Nothing is kept of a recording, since the next one needs a whole model anyway."""
+        if self._is_recording:
+            self._plan.is_abandoned = True
+            self._queue.clear()
+
+    def _why_unfinished(self) -> str | None:
+        """Whoever the first run fails to record would look new to the next."""
+        # A tap that has run before sends only an increment, which looks like any other end of input.
+        resumes = self._phase is Phase.RECORDING_AGAIN and self._evidence.incremental
+        trusted = self._sync.settings["trust_end_of_input"] and not resumes
+        return (
+            self._why_not_whole(trusted=trusted, mirror=self.is_mirror)
+            or self._missing_keys()
+            or self._too_many_bad_rows(self._staged.count_keyless())
+        )
+
+    def _missing_keys(self) -> str | None:
+        """Such a row could be any event or message, sent or not."""
+        if self._window.has_natural_key or not (rows := self._staged.count_keyless()):
+            return None
+        return f"{rows:,} rows have no key. Give them one, or leave them out with `where`."
+
+    def _count_idle(self, rows: Counter[str | None]) -> None:
+        if self._plan.is_abandoned:
+            self._plan.stopped = rows.total() + self._window.known
+        elif self._is_recording:
+            self._plan.skipped["recorded by the first run"] += rows.pop(None, 0) + self._window.known
+            self._plan.skipped.update({str(reason): count for reason, count in rows.items()})
+        else:
+            super()._count_idle(rows)
+
+
+class FireOnEntry(Mirroring, FireOnce):
+    """A key that leaves a whole model is forgotten, so that it fires again if it comes back."""
+
+    def _find_changes(self) -> None:
+        super()._find_changes()
+        self._departures = Departures(self._held, self._staged, self._diff)
+        self._departures.find_keys()
+        self._weigh_proof(gone=self._departures.gone, leaving=self._departures.gone)
+
+    def _doubt_about_rows(self) -> str | None:
+        return self._missing_keys() or super()._doubt_about_rows()
+
+    def _share_leaving(self, held_before: int) -> tuple[int, int]:
+        return self._departures.count_keys(held_before=held_before)
+
+    def _guards(self) -> Iterable[Guard | None]:
+        return [*self._removal_guards(), *super()._guards()]
+
+    def _record(self) -> None:
+        super()._record()
+        if not self._is_withholding:
+            self._departures.forget(apart_from=None)
+        self._note_removals_made()
+
+
+class FireStream(FireOnce):
+    """It has no first run and no cap, and remembers a key for a week."""
+
+    kind_of_mode = "stream"
+    is_endless = True
+
+    @classmethod
+    def staging(cls, sync: Sync) -> Staging:
+        return Staging(event_key, departures=False, place_for_key=True)
+
+    @property
+    def _needs_history(self) -> bool:
+        return False
+
+    @property
+    def _has_whole_model(self) -> bool:
+        return False
+
+    def _response_to(self, part: str) -> Response:
+        """Its input is new whatever picks it, so only the meaning of its keys matters."""
+        return Response(asks=part in ("key", "api_url") and self._has_history, forgets=part == "key")
+
+    def _phase_after(self, transition: Transition) -> Phase:
+        return Phase.LIVE
+
+    def _choose_records(self) -> None:
+        notes = self._context.notes
+        if (
+            self._state.identity.get("mode") == self.kind_of_mode
+            and abs(self._now - notes.get("_forgot_at", 0)) > 3600
+        ):
+            notes["_forgot_at"] = self._now  # Now and then is enough, and it reads every line.
+            with self._ledger.db.transaction():
+                self._held.forget_older_than(
+                    self._now - REMEMBER_STREAM_KEYS_SECONDS, from_seq=self._state.identity_since
+                )
+        super()._choose_records()
+
+    def _guards(self) -> Iterable[Guard | None]:
+        return []

@@ -1,0 +1,55 @@
+"""Sending rows as they come, and keeping no lines: endless input of profiles or tags, and attribute lists."""
+
+from target_airship.ledger.staged import Fate
+from target_airship.ledger.tables import Effect
+from target_airship.plan.planner import Planner
+from target_airship.stage.keys import natural_key, row_key
+from target_airship.stage.translator import Staging
+from target_airship.syncs.base import RowSync, Sync
+
+
+class Forward(Planner):
+    """Every record counts, in its order, since each may say something that the others do not."""
+
+    kind_of_mode = "stream"
+    is_endless = True
+    holds_rows = False
+    overtaken_by = "key"
+
+    @classmethod
+    def staging(cls, sync: Sync) -> Staging:
+        return Staging(natural_key, departures=False)
+
+    def _choose_records(self) -> None:
+        if self._has_problems:
+            self._staged.withdraw([Fate.WAIT])
+            self._staged.drop_overtaken([Fate.WAIT, Fate.RETRY])
+
+    def _find_changes(self) -> None:
+        self._diff.find_all()
+        self._screening.skip_suppressed()
+
+    def _queue_changes(self) -> None:
+        sync, diff = self._sync, self._diff
+        by_item = isinstance(sync, RowSync) and sync.packs_by_item
+        order = self._queue.by_item(self._staged.table, diff.is_to_send) if by_item else []
+        self._queue.add_lines(diff.is_to_send, order=order, effect=Effect.NONE, source=None)
+
+
+class Resend(Planner):
+    """The last record of each key goes into one file, which is written from the staged lines."""
+
+    kind_of_mode = "list"
+    holds_rows = False
+    overtaken_by = "subject"
+
+    @classmethod
+    def staging(cls, sync: Sync) -> Staging:
+        return Staging(row_key)
+
+    def _find_changes(self) -> None:
+        self._diff.find_all()
+        self._screening.skip_suppressed()
+
+    def _queue_changes(self) -> None:
+        self._queue.add_lines(self._diff.is_to_send, effect=Effect.NONE, body=None, request=None)

@@ -1,0 +1,371 @@
+"""The steps that every strategy takes to plan a window. Each subclass says how its rows compare with the ledger."""
+
+import time
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, ClassVar, Protocol
+
+from target_airship.input.evidence import Evidence
+from target_airship.ledger.consents import Consents
+from target_airship.ledger.diff import Diff
+from target_airship.ledger.lines import Lines
+from target_airship.ledger.outbox import Outbox, Terms
+from target_airship.ledger.problems import Problems
+from target_airship.ledger.queueing import Queue
+from target_airship.ledger.screening import Screening
+from target_airship.ledger.staged import Fate
+from target_airship.ledger.sync_ledger import Approval, SyncLedger
+from target_airship.model import Action, Standing, Verdict
+from target_airship.plan import guards, identity, unsent, upgrade
+from target_airship.plan.guards import Guard
+from target_airship.plan.identity import Identity, Response, Transition
+from target_airship.stage import partial
+from target_airship.stage.translator import Staging
+from target_airship.stage.window import Window
+from target_airship.state import Phase, SyncState
+from target_airship.syncs.base import Notes, Sync, logger
+
+
+class Witness(Protocol):
+    """What a plan may need to know of Airship. A dry run's asks nothing."""
+
+    def now(self) -> int | None:
+        """By Airship's clock. None if it cannot be reached, and then nothing will be sent either."""
+
+    def foreign_list(self, rows: int) -> Guard | None: ...
+
+
+@dataclass(frozen=True)
+class Context:
+    """What is the same for every window of one sync's run."""
+
+    sync: Sync
+    config: Mapping[str, Any]
+    ledger: SyncLedger
+    window: Window
+    notes: Notes
+    witness: Witness
+    run: str
+    api_url: str
+    settings: str
+    """A digest of the sync's."""
+    approvals: list[Approval]
+
+
+@dataclass
+class Plan:
+    """What planning a window found. Its changes are in the outbox."""
+
+    phase: Phase
+    identity: Identity | None = None
+    """None if the sync's has changed and may not be adopted."""
+    starts_again: bool = False
+    tripped: Guard | None = None
+    faults: list[str] = field(default_factory=list)
+    """Why the run must fail, though what was planned can be sent."""
+    holds_state: bool = False
+    """The tap must start over, though nothing has failed."""
+    removals_due_since: int | None = None
+    # The rows that need no request.
+    unchanged: int = 0
+    skipped: Counter[str] = field(default_factory=Counter)
+    stopped: int = 0
+    """Those that a guard has stopped, if it has left nothing of the window: see `is_abandoned`."""
+    is_abandoned: bool = False
+    from_ledger: int = 0
+    """Earlier runs' rows that were taken as input, or given up."""
+    withheld_removals: int = 0
+    left_to: Counter[str] = field(default_factory=Counter)
+    """By the name of another mirror, what was not removed because that one holds it."""
+
+
+class Planner(ABC):
+    """Plans one window: `compare`, and then `commit` in a transaction."""
+
+    kind_of_mode: ClassVar[str]
+    """Modes of one kind give their lines the same meaning."""
+    is_endless: ClassVar[bool] = False
+    is_mirror: ClassVar[bool] = False
+    """Each run brings every row, so that none needs keeping."""
+    fires: ClassVar[bool] = False
+    removes_every_row: ClassVar[bool] = False
+    holds_rows: ClassVar[bool] = True
+    overtaken_by: ClassVar[str | None] = None
+
+    def __init__(self, context: Context, state: SyncState, evidence: Evidence) -> None:
+        self._context = context
+        self._sync, self._ledger, self._window = context.sync, context.ledger, context.window
+        self._state = state
+        self._evidence = replace(evidence, earlier_version=state.version)
+        self._staged = context.window.staged
+        self._new = self._staged.c
+        self._problems = Problems(self._ledger)
+        self._has_problems = self._problems.any_open()
+        self._outbox = Outbox(self._ledger)
+        self._queue = Queue(self._ledger, self._staged)
+        self._now = int(time.time())
+        self._plan = Plan(state.phase, removals_due_since=state.removals_due_since)
+
+    # What a strategy must say.
+
+    @classmethod
+    @abstractmethod
+    def staging(cls, sync: Sync) -> Staging: ...
+
+    @abstractmethod
+    def _find_changes(self) -> None:
+        """Compare the staged lines with the stored ones. It takes no write lock."""
+
+    @abstractmethod
+    def _queue_changes(self) -> None: ...
+
+    # What it may.
+
+    @classmethod
+    def recall(cls, context: Context, state: SyncState) -> None:
+        """Called once a run, ahead of its input."""
+        if not cls.is_mirror:
+            runs = {approval.run for approval in context.approvals}
+            unsent.recall(
+                context.window,
+                context.sync,
+                context.ledger,
+                settings=context.settings,
+                approved_runs=runs,
+                removes=cls.removes_every_row,
+            )
+
+    @property
+    def _needs_history(self) -> bool:
+        """Whether it would do harm to take every row for new."""
+        return False
+
+    def _response_to(self, part: str) -> Response:
+        """To a change of this part of the identity."""
+        if part == "mode":
+            return Response(asks=self._needs_history, forgets=True)
+        if part == identity.READING or not self._has_history:
+            return Response()
+        return Response(asks=part != "key" or self._sync.takes_removals, forgets=True)
+
+    def _phase_after(self, transition: Transition) -> Phase:
+        return Phase.STARTING if self._state.phase is Phase.NEW else self._state.phase
+
+    def _guards(self) -> Iterable[Guard | None]:
+        """Those that would trip for what is queued, in the order in which a person should hear of them."""
+        return (
+            [guards.uninstalls(self._sync, self._outbox.count(Action.REMOVE))]
+            if self._sync.uninstalls
+            else []
+        )
+
+    def _record(self) -> None:  # noqa: B027 (not every strategy has any)
+        """Make the changes to the lines that need no request. No guard has tripped."""
+
+    def _stop(self) -> None:  # noqa: B027
+        """A guard has tripped."""
+
+    def _discard_absent(self) -> int:
+        """Drop the problems of earlier runs that are no longer wanted. Returns how many were unsent."""
+        return self._problems.drop_absent(
+            self._window.first_seq, rejected_too=False, only_without_record=True
+        )
+
+    def _count_idle(self, rows: Counter[str | None]) -> None:
+        """`rows` need no request: by the reason to skip them, and None if they have lines to send."""
+        self._plan.unchanged += rows.pop(None, 0) + self._window.known
+        self._plan.skipped.update({str(reason): count for reason, count in rows.items()})
+
+    def _choose_records(self) -> None:
+        """Leave one record for each key."""
+        window, staged = self._window, self._staged
+        if window.has_natural_key and (self._has_problems or self.staging(self._sync).lapses):
+            # Another row of a person's is no reason to leave them subscribed, but is one to spare them an uninstall.
+            is_request = self.removes_every_row and not self._sync.uninstalls
+            dropped = staged.drop_ignored_beside_others(
+                window.first_seq, from_seq=0 if is_request else window.first_seq
+            )
+            self._plan.skipped["does not match `where`"] += dropped
+        if self._has_problems:
+            staged.withdraw(self._fates_withdrawn())
+        self._weigh_records()
+        if staged.find_repeated_keys():
+            if window.has_partial_records and not self.is_mirror:
+                partial.complete(window, self._sync, self._ledger)
+            replaced = staged.drop_replaced(window.first_seq, keep_latest_time=not self.fires)
+            self._plan.skipped["replaced by a later record"] += replaced
+
+    def _fates_withdrawn(self) -> list[Fate]:
+        return [Fate.WAIT]
+
+    def _weigh_records(self) -> None:  # noqa: B027
+        """Look at all the records of each key, before only the last is left."""
+
+    # The steps.
+
+    def compare(self) -> None:
+        context, sync, window = self._context, self._sync, self._window
+        self._staged.index()
+        self._identity = identity.identity_of(
+            sync, kind_of_mode=self.kind_of_mode, key=window.signature, api_url=context.api_url
+        )
+        before = upgrade.catch_up(self._state, self._identity, window, self._ledger, fires=self.fires)
+        self._has_history = self._ledger.has_lines()
+        self._transition = identity.compare(
+            before,
+            self._identity | {identity.READING: "now"},
+            identity.scopes(sync),
+            self._response_to,
+            fires=self.fires,
+            may_be_shared=self._has_history and not sync.has_own_name,
+        )
+        self._phase = self._phase_after(self._transition)
+        self._held = Lines(self._ledger, disowned=self._transition.response.forgets)
+        self._diff = Diff(self._held, self._staged)
+        self._screening = Screening(self._ledger, self._staged, self._diff, is_user=window.is_about_users)
+        self._choose_records()
+        self._find_changes()
+
+    def commit(self) -> Plan:
+        plan, context = self._plan, self._context
+        if self._staged.has_choices:
+            self._queue.add_consents(Consents(self._ledger.db, self._ledger.app_key).stray_news(self._staged))
+        self._queue_changes()
+        passed = []
+        entry = self._entry_guard()
+        for guard in filter(None, [entry, *self._guards()]):
+            if not guard.is_covered_by(context.approvals):
+                plan.tripped = guard
+                break
+            passed.append(guard)
+        if not (entry and plan.tripped is entry):
+            self._adopt_identity()
+        if plan.tripped:
+            self._stop()
+        else:
+            self._record()
+            self._screening.end_reassigned()
+        # An approval lasts through a run that a later guard stops, unless what it allowed is done by then.
+        used = [str(guard.name) for guard in passed if guard is entry or not plan.tripped]
+        self._ledger.use_up(used)
+        self._account_for_rows()
+        return plan
+
+    def _entry_guard(self) -> Guard | None:
+        """The one that stands between a sync and a history that it lacks, or that may not be its own."""
+        sync, transition, is_allowed = self._sync, self._transition, self._context.config["allow_first_run"]
+        if self._state.phase is Phase.NEW:
+            if is_allowed or not self._needs_history:
+                return None
+            if self._window.read or self._staged.any() or sync.settings.get("initial") == "skip":
+                return guards.lost_ledger(sync, self._ledger.db.name, self._outbox.count_rows())
+            self._phase = Phase.NEW  # A quiet run decides nothing.
+        elif transition.response.asks and not (is_allowed and transition.is_first_run_flag_enough):
+            return guards.changed_identity(sync, transition, self._identity, self._outbox.count_rows())
+        return None
+
+    def _adopt_identity(self) -> None:
+        plan, response = self._plan, self._transition.response
+        plan.phase = self._phase
+        if self._phase is not Phase.NEW:
+            plan.identity = self._identity
+        if response.forgets or response.records:
+            logger.warning(
+                "%s: the %s, so it starts again.",
+                self._ledger.name,
+                " and the ".join(self._transition.changes),
+            )
+        if response.forgets:
+            self._held.forget_all()
+            plan.removals_due_since = None
+        plan.starts_again = self._starts_again
+
+    def _account_for_rows(self) -> None:
+        """Count the rows that have no change, and make the records of those that have one last beyond this run."""
+        plan, window, new = self._plan, self._window, self._new
+        is_all_queued = self._queue.lines_queued == self._staged.count_lines()
+        if not is_all_queued:
+            self._queue.note_rows(with_extras=False)
+        self._count_idle(Counter() if is_all_queued else self._staged.count_by_reason(self._queue.is_idle))
+        plan.skipped += window.dropped
+        if self._has_problems or self._staged.has_merged or self._staged.has_recalled:
+            plan.from_ledger += self._staged.count(new.seq < window.first_seq) + window.dropped_kept
+            self._queue.note_rows()
+            self._resolve_problems()
+        if self._outbox.any():
+            if not self.is_mirror:
+                self._keep_records(is_all_queued and not window.dropped and not window.known)
+            self._outbox.set_terms(self._terms())
+
+    def _keep_records(self, every_one: bool) -> None:
+        if not every_one or self._plan.skipped:
+            self._queue.note_rows()
+        seqs = None if every_one and not self._plan.skipped else self._outbox.noted_rows()
+        self._outbox.keep_records(self._window.spool.packed(seqs))
+
+    def _resolve_problems(self) -> None:
+        plan, problems, first_seq = self._plan, self._problems, self._window.first_seq
+        problems.learn_keys(self._staged)
+        if self._staged.has_merged:
+            problems.keep_merged(run=self._context.run, settings=self._context.settings)
+        if plan.tripped:
+            problems.mark(Standing.STOPPED, from_seq=first_seq)
+        if not plan.is_abandoned:
+            problems.drop_replaced(self._staged)
+        if not plan.tripped:
+            problems.drop_taken(self._staged, first_seq)
+        if not plan.tripped or self.is_mirror:
+            discarded = self._discard_absent()
+            plan.skipped["left unsent by an earlier run, and not in this model"] += discarded
+            plan.from_ledger += discarded
+
+    def _terms(self) -> Terms:
+        context, sync, window = self._context, self._sync, self._window
+        return Terms(
+            run=context.run,
+            settings=context.settings,
+            first_seq=window.first_seq,
+            unsent_as=Standing.STOPPED if self._plan.tripped else Standing.FAILED,
+            keeps_unsent=not self.is_mirror,
+            columns=sorted(window.columns),
+            used=sorted(window.used),
+            mapped=dict(sync.mapped),
+            stream=sync.settings.get("stream", ""),
+            one_change_a_row=not (sync.items_field or sync.takes_removals or sync.replaces),
+            overtaken_by=self.overtaken_by,
+            keeps_history=bool(context.config["history_days"]),
+            # An endless sync of profiles or tags has no lines that could point to its requests.
+            logs_every_send=sync.is_message or sync.keeps_consent or self.is_endless,
+            mirrors=list(self._ledger.other_mirrors(sync.type, live=False))
+            if self.is_mirror and sync.items_field
+            else [],
+            uninstalls=sync.uninstalls,
+            on_request=self.removes_every_row,
+            subjects_are_users=window.is_about_users,
+            erasures=self._screening.erasures_to_note(),
+        )
+
+    # For the strategies.
+
+    @property
+    def _starts_again(self) -> bool:
+        """Whether the lines from now on have keys that cannot be compared with those of the stored ones."""
+        return any(
+            self._state.identity.get(part) != self._identity.get(part)
+            for part in {"mode", "key"} & self._identity.keys()
+        )
+
+    def _why_not_whole(self, *, trusted: bool, mirror: bool) -> str | None:
+        return self._evidence.why_not_whole(trusted=trusted, empty=self._window.is_empty_model, mirror=mirror)
+
+    def _too_many_bad_rows(self, rejected: int) -> str | None:
+        percent = self._context.config["max_rejected_percent"]
+        rows = self._staged.count(self._new.verdict != Verdict.IGNORE) if rejected else 0
+        if not rejected or not guards.is_too_many(rejected, rows, percent):
+            return None
+        return (
+            f"{rejected:,} of {rows:,} rows fail local checks, which is more than `max_rejected_percent` "
+            f"({percent:g}). Fix the rows, or raise it."
+        )

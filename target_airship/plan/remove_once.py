@@ -1,0 +1,56 @@
+"""`remove` mode: each row is a request for a removal. It is acted on once, and again when it is made again."""
+
+from target_airship.model import Action
+from target_airship.plan.identity import READING, Response
+from target_airship.plan.planner import Planner
+from target_airship.stage.keys import row_key
+from target_airship.stage.translator import Staging
+from target_airship.syncs.base import RowSync, Sync
+
+_MOST_FINGERPRINT_CHARACTERS = 13_000  # A thousand different records for one key.
+
+
+class RemoveOnce(Planner):
+    kind_of_mode = "remove"
+    removes_every_row = True
+
+    @classmethod
+    def staging(cls, sync: Sync) -> Staging:
+        return Staging(row_key, lapses="where" in sync.settings)
+
+    @property
+    def _needs_history(self) -> bool:
+        return self._sync.uninstalls
+
+    def _response_to(self, part: str) -> Response:
+        return Response(asks=True) if part == READING else super()._response_to(part)
+
+    def _weigh_records(self) -> None:
+        self._diff.weigh_requests()
+
+    def _find_changes(self) -> None:
+        self._diff.find_requested(resync=self._sync.settings["resync"])
+        if not self._sync.removals_are_objections:
+            self._screening.skip_suppressed()
+
+    def _queue_changes(self) -> None:
+        sync, diff, queue = self._sync, self._diff, self._queue
+        by_item = isinstance(sync, RowSync) and sync.packs_by_item
+        request = sync.removal_request(self._context.notes)
+        queue.add_lines(
+            diff.is_to_send,
+            order=queue.by_item(self._staged.table, diff.is_to_send) if by_item else [self._new.subject],
+            action=Action.REMOVE,
+            novelty=diff.novelty(),
+            body=None,
+            source=diff.fingerprints(_MOST_FINGERPRINT_CHARACTERS),
+            **({"request": request} if request else {}),
+        )
+
+    def _record(self) -> None:
+        self._screening.record_suppressed(self._held, self._now)
+        self._held.adopt_fingerprints(
+            self._staged, self._diff.fingerprints(_MOST_FINGERPRINT_CHARACTERS), ~self._diff.is_fresh
+        )
+        if self.staging(self._sync).lapses:
+            self._held.lapse(self._staged)

@@ -1,0 +1,100 @@
+"""Rule 1: a request never outlives its run. What is left of one is its record, which a later run may take as input."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from shlex import quote
+
+from target_airship.ledger.lines import Lines
+from target_airship.ledger.problems import Problems
+from target_airship.ledger.staged import Fate
+from target_airship.ledger.sync_ledger import SyncLedger
+from target_airship.model import DAY, KEYLESS, Action, KeptRecord, Problem, Standing
+from target_airship.stage import kept
+from target_airship.stage.window import Window
+from target_airship.syncs.base import Sync, logger
+
+REFRESH_SECONDS = 60 * DAY  # Airship keeps a JSON attribute for 90.
+
+
+def fate_of(
+    problem: Problem,
+    record: KeptRecord,
+    sync: Sync,
+    *,
+    settings: str,
+    approved_runs: Collection[str],
+    removes: bool,
+) -> Fate | None:
+    """For a row that does not come again. None leaves it as it is. `removes` says that every row is a removal."""
+    uninstalls = sync.uninstalls and (removes or problem.action is Action.REMOVE)
+    if problem.standing is Standing.REJECTED:
+        is_foreign = record.stream not in ("", sync.settings.get("stream", "")) or (
+            uninstalls and record.rendered
+        )
+        has_key = not (problem.key or "").startswith(KEYLESS)
+        return Fate.RETRY if sync.retries_rejected and has_key and not is_foreign else None
+    if problem.standing is Standing.RELEASED or (
+        problem.standing is Standing.STOPPED and problem.run in approved_runs
+    ):
+        return Fate.TAKE_AS_ASKED
+    if sync.is_message or uninstalls:
+        return Fate.WAIT
+    return Fate.TAKE if problem.standing is Standing.FAILED and problem.settings == settings else Fate.WAIT
+
+
+def recall(
+    window: Window,
+    sync: Sync,
+    ledger: SyncLedger,
+    *,
+    settings: str,
+    approved_runs: Collection[str],
+    removes: bool,
+) -> None:
+    """Stage the kept records ahead of the input, so that any later record takes the place of theirs."""
+    unusable = 0
+    for page in Problems(ledger).open_pages(before_seq=window.first_seq):
+        found = [(problem, kept.decoded(problem.record)) for problem in page if problem.record]
+        by_fate: dict[Fate | None, list[tuple[int, KeptRecord]]] = defaultdict(list)
+        for problem, record in found:
+            fate = fate_of(
+                problem, record, sync, settings=settings, approved_runs=approved_runs, removes=removes
+            )
+            by_fate[fate].append((problem.seq, record))
+        for fate, records in by_fate.items():
+            if fate is not None:
+                keys = window.add_kept(records, is_taken=fate is not Fate.WAIT)
+                window.staged.note_recalled([(seq, key, int(fate)) for seq, key in keys.items()])
+                unusable += (len(records) - len(keys)) * (fate is not Fate.WAIT)
+    if sync.uninstalls:  # A record that was kept before it was planned has only now shown what it asks for.
+        window.staged.make_deletions_wait()
+    if unusable:
+        logger.warning(
+            "%s: %d rows cannot be sent until the tap brings them again: they were kept without columns that the sync "
+            "now uses, under other stream maps, or by an older release under other settings. Run it with --full-refresh.",
+            ledger.name,
+            unusable,
+        )
+
+
+def recall_refreshes(window: Window, ledger: SyncLedger, now: int) -> None:
+    """Stage the rows whose JSON attributes Airship would otherwise drop."""
+    unusable = 0
+    for page in Lines(ledger).sources_sent_before(now - REFRESH_SECONDS):
+        keys = window.add_kept([(seq, kept.decoded(source)) for seq, source in page], is_taken=True)
+        window.staged.note_recalled([(seq, key, int(Fate.TAKE)) for seq, key in keys.items()])
+        unusable += len(page) - len(keys)
+    if unusable:
+        logger.warning(
+            "%s: %d rows have JSON attributes that Airship will soon drop, and cannot be sent again under the present "
+            "settings until the tap brings them. Run it with --full-refresh.",
+            ledger.name,
+            unusable,
+        )
+
+
+def waiting_message(name: str, rows: int) -> str:
+    return (
+        f"{rows:,} rows that an earlier run left unsent are waiting, and did not come again. They may no longer be "
+        f"wanted. Use --retry {quote(name)} to have the next run take them, or --discard {quote(name)} to drop them."
+    )

@@ -1,0 +1,369 @@
+"""One sync's way through a run: recover, stage, plan, deliver, report. It is the only writer of the sync's state."""
+
+import tempfile
+import time
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import Executor
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import msgspec
+
+from airship_client.client import Client
+from airship_client.errors import AirshipError, Stopped
+from airship_plugin.errors import Failure
+from target_airship.deliver.courier import Courier
+from target_airship.deliver.delivery import Delivery, Route
+from target_airship.deliver.preview import Preview
+from target_airship.deliver.upload import Upload
+from target_airship.input.layout import Layout
+from target_airship.input.objects import Record
+from target_airship.input.stream import Stream
+from target_airship.ledger.database import Database
+from target_airship.ledger.history import History
+from target_airship.ledger.outbox import Outbox
+from target_airship.ledger.problems import Problems
+from target_airship.ledger.suppressions import Suppressions
+from target_airship.ledger.sync_ledger import SyncLedger
+from target_airship.model import DAY, Action, Standing
+from target_airship.plan.identity import settings_digest
+from target_airship.plan.planner import Context, Plan
+from target_airship.plan.strategies import PLANNERS
+from target_airship.recovery import close_outbox, recover, recover_dead_runs
+from target_airship.renaming import take_over_former_name
+from target_airship.reporting.files import JsonLines
+from target_airship.reporting.reporter import Reporter
+from target_airship.reporting.tally import STOPPED, Tally
+from target_airship.rows.values import to_json
+from target_airship.signals import Stop
+from target_airship.stage.inbox import keep_unread
+from target_airship.stage.window import Window
+from target_airship.state import Phase, SyncState, Trip
+from target_airship.syncs.base import RowSync, Sync
+from target_airship.syncs.lists import ListSync
+
+
+@dataclass(frozen=True)
+class Shared:
+    """What all the syncs of a run use."""
+
+    run: str
+    config: Mapping[str, Any]
+    client: Client
+    pool: Executor
+    stop: Stop
+    rejects: JsonLines | None
+    plan_file: JsonLines | None
+
+
+@dataclass(frozen=True)
+class Ledgers:
+    own: Database
+    """A throwaway one in a dry run, and for a sync with no name."""
+    suppressions_from: Database | None = None
+    """The lasting one, for a sync with no name."""
+    records_to: Callable[[], Database] | None = None
+    """In a dry run: opens the lasting one, for records that the tap will never send again."""
+
+
+class Runner:
+    """Its public methods do not raise: a failure goes into the tally, and ends this sync alone."""
+
+    def __init__(self, sync: Sync, tally: Tally, stream: Stream, ledgers: Ledgers, shared: Shared) -> None:
+        self.sync = sync
+        self.tally = tally
+        self.stream = stream
+        self._ledgers = ledgers
+        self._shared = shared
+        self._ledger = SyncLedger(ledgers.own, shared.config["app_key"], tally.name)
+        self._outbox, self._problems = Outbox(self._ledger), Problems(self._ledger)
+        self._planner = PLANNERS[sync.strategy]
+        self._settings = settings_digest(sync, shared.client.hosts.rest)
+        self._state = SyncState(sync.type)
+        self._is_open = self._has_recalled = self._has_planned = False
+        self._unplanned = 0
+        self._plan: Plan | None = None
+        """That of a window whose outbox is open."""
+        self._keeper: SyncLedger | None = None
+        with self._contained():
+            self._open()
+
+    @property
+    def is_endless(self) -> bool:
+        return self._planner.is_endless
+
+    @property
+    def unplanned(self) -> int:
+        """Records read and not yet acted on."""
+        return 0 if self.tally.errors else self._unplanned
+
+    @property
+    def progress(self) -> int:
+        return self._delivery.done if self._is_open else 0
+
+    def take(self, layout: Layout, records: list[Record]) -> None:
+        self.tally.read += len(records)
+        self._unplanned += len(records)
+        if not self._is_open:
+            return
+        window = self._window
+        window.layout, first_seq = layout, window.next_seq
+        with self._contained():
+            if self.stream.evidence.confirms_early:
+                self._keep_at_once(layout, records)
+            window.next_seq += len(records)
+            if self.tally.errors:
+                return
+            self._recall()
+            if self.stream.evidence.claims_empty and window.translator.is_blank(records[0]):
+                window.is_empty_model, window.next_seq = True, first_seq
+                self.tally.read = self._unplanned = 0
+            else:
+                window.add(first_seq, records)
+
+    def flush(self, *, last: bool) -> None:
+        """Plan the window and start delivering it. Uninstalls wait for `finish`, so that no sync can undo them."""
+        if self.tally.errors or not (last or self._unplanned or not self._has_planned):
+            return
+        with self._delivering():
+            if not (plan := self._plan_window()).tripped:
+                held_back = [Action.REMOVE] * self.sync.uninstalls
+                self._delivery.start([action for action in Action if action not in held_back])
+            if plan.tripped or not (self.sync.uninstalls or isinstance(self.sync, ListSync)):
+                self._close_window()
+
+    def wait(self) -> None:
+        """For Airship to process a list."""
+        if self._plan and isinstance(self.sync, ListSync):
+            with self._delivering():
+                self._delivery.wait()
+                self._close_window()
+
+    def finish(self) -> None:
+        self.wait()
+        if self._plan:
+            with self._delivering():
+                self._delivery.start([Action.REMOVE])
+                self._close_window()
+        if self._has_planned:
+            with self._contained():
+                self._reporter.judge(before_seq=self._first_seq)
+
+    def close(self) -> None:
+        if not self._is_open:
+            self.tally.counts["unsent"] += self._unplanned
+            return
+        self.wait()
+        with self._delivering():
+            self._close_window()
+        self.tally.counts["unsent"] += self._unplanned
+        self.tally.details = self._delivery.details
+        with self._contained():
+            self._end_run()
+        self._window.spool.close()
+
+    def _open(self) -> None:
+        sync, ledger, shared = self.sync, self._ledger, self._shared
+        ledger.lock()
+        recover(ledger)
+        recover_dead_runs(self._ledgers.suppressions_from or ledger.db, ledger.app_key, only_uninstalls=True)
+        take_over_former_name(sync, ledger, self._save_as)
+        if stored := ledger.state():
+            self._state = SyncState.decode(stored)
+        if self._state.type != sync.type and self._state.phase is not Phase.NEW:
+            raise Failure(
+                f"The ledger knows this name as a `{self._state.type}` sync, and a history cannot change its type. "
+                "Give it a `name` of its own, or drop the other's history with --forget."
+            )
+        self._notes = msgspec.json.decode(to_json(self._state.notes))
+        self._window = window = Window(
+            sync, ledger, self._state, self._notes, self._planner.staging(sync), self._settings
+        )
+        self._first_seq = window.first_seq
+        route = Route(
+            shared.config,
+            shared.client,
+            shared.pool,
+            shared.stop,
+            ledger,
+            window,
+            self._notes,
+            self._save,
+            self._note_signal,
+        )
+        self._delivery = self._choose_delivery(route)
+        self._context = Context(
+            sync,
+            shared.config,
+            ledger,
+            window,
+            self._notes,
+            self._delivery,
+            shared.run,
+            shared.client.hosts.rest,
+            self._settings,
+            ledger.approvals(self._settings),
+        )
+        self._reporter = Reporter(
+            sync, self.tally, ledger, shared.config, shared.run, shared.rejects, self._planner
+        )
+        self._is_open = True
+        self._reporter.report_doubts_of_dead_run()
+
+    def _choose_delivery(self, route: Route) -> Delivery:
+        if self._shared.config["dry_run"]:
+            return Preview(self.sync, route)
+        if isinstance(self.sync, ListSync):
+            return Upload(self.sync, route)
+        assert isinstance(self.sync, RowSync)
+        return Courier(self.sync, route, goes_on_after_doubt=self.is_endless)
+
+    def _recall(self) -> None:
+        if not self._has_recalled:
+            self._has_recalled = True
+            self._planner.recall(self._context, self._state)
+
+    def _keep_at_once(self, layout: Layout, records: list[Record]) -> None:
+        """This tap will not send them again, whatever becomes of the run. So they are unsent until they are sent."""
+        sync, window = self.sync, self._window
+        if not self._keeper:
+            self._keeper = self._ledger
+            if opened := self._ledgers.records_to:
+                self._keeper = SyncLedger(opened(), self._ledger.app_key, self._ledger.name)
+                self._keeper.lock()
+            stored = self._keeper.state()
+            self._save_as(
+                self._keeper,
+                msgspec.structs.replace(SyncState.decode(stored) if stored else self._state, layout=layout),
+            )
+        keep_unread(
+            self._keeper,
+            sync,
+            layout,
+            enumerate(records, window.next_seq),
+            run=self._shared.run,
+            settings=self._settings,
+        )
+
+    def _plan_window(self) -> Plan:
+        window, ledger = self._window, self._ledger
+        if self.stream.layout.columns and not (self.is_endless and self.tally.read):
+            window.layout = self.stream.layout
+        if window.layout is not self._state.layout:
+            window.check_columns()
+        self._recall()
+        if source := self._ledgers.suppressions_from:
+            Suppressions(ledger.db, ledger.app_key).copy_from(source)
+        planner = self._planner(self._context, self._state, self.stream.evidence)
+        planner.compare()
+        with ledger.db.transaction():
+            plan = planner.commit()
+            state = self._state_after(plan)
+            self._save(state)
+        self._state, self._plan, self._has_planned, self._unplanned = state, plan, True, 0
+        if self._shared.plan_file and (plan.tripped or self._shared.config["dry_run"]):
+            self._reporter.write_plan(self._shared.plan_file)
+        return plan
+
+    def _state_after(self, plan: Plan) -> SyncState:
+        state, window, guard = self._state, self._window, plan.tripped
+        tripped = None if window.read and not self._problems.any_stopped() else state.tripped
+        if guard:
+            tripped = (
+                Trip(guard.name, guard.rows, self._shared.run, self._settings, guard.message)
+                if guard.name
+                else None
+            )
+        return msgspec.structs.replace(
+            state,
+            type=self.sync.type,
+            phase=plan.phase,
+            identity=state.identity | (plan.identity or {}),
+            identity_since=window.first_seq if plan.starts_again else state.identity_since,
+            next_seq=window.next_seq,
+            layout=window.layout,
+            version=self.stream.evidence.version if window.read and not guard else state.version,
+            removals_due_since=plan.removals_due_since,
+            tripped=tripped,
+            rendered_under=(state.rendered_under[0], self._settings)
+            if window.made_old_requests
+            else state.rendered_under,
+            upgraded=state.upgraded and not (window.read and plan.identity),
+        )
+
+    def _close_window(self) -> None:
+        plan, self._plan = self._plan, None
+        if not plan:
+            return
+        self._reporter.count_plan(plan)
+        try:
+            self._note_signal()
+            results = close_outbox(self._ledger, self._window.spool)
+        except BaseException:
+            self.tally.give_up_counting()
+            raise
+        self._reporter.count_results(plan, results, self._delivery.has_carried_unchanged)
+        self._reporter.report_problems(first_seq=self._window.first_seq)
+        if self.is_endless:
+            self._window.clear()
+
+    def _note_signal(self) -> None:
+        """Ctrl-C is a person saying that this run was a mistake, so what it leaves waits for them."""
+        if self._shared.stop.is_ctrl_c:
+            self._outbox.leave_unsent_as(Standing.INTERRUPTED)
+
+    def _end_run(self) -> None:
+        state, ledger, now = self._state, self._ledger, int(time.time())
+        if self._keeper and self._shared.stop.is_ctrl_c:
+            with self._keeper.db.transaction():
+                Problems(self._keeper).mark(Standing.INTERRUPTED, from_seq=self._first_seq)
+        if state.phase is Phase.NEW and not ledger.state():
+            return
+        if state.phase is Phase.STARTING and self.tally.read and not self.tally.errors:
+            state = msgspec.structs.replace(state, phase=Phase.LIVE)
+        if self._keeper:
+            state = msgspec.structs.replace(state, layout=self._window.layout)
+        with ledger.db.transaction():
+            self._save(state, last_run=(report := to_json(self.tally.as_last_run(self._shared.run))))
+            self._problems.prune(now)
+            history, days = History(ledger), self._shared.config["history_days"]
+            history.add_run(self._shared.run, now, report)
+            history.prune(before=now - days * DAY if days else now + 1)
+
+    def _save(self, state: SyncState | None = None, *, last_run: str | None = None) -> None:
+        notes = {name: note for name, note in self._notes.items() if not name.startswith("_")}
+        self._save_as(self._ledger, msgspec.structs.replace(state or self._state, notes=notes), last_run)
+
+    def _save_as(self, ledger: SyncLedger, state: SyncState, last_run: str | None = None) -> None:
+        ledger.save(
+            to_json(state), mirror_of=self.sync.type if self._planner.is_mirror else None, last_run=last_run
+        )
+
+    @contextmanager
+    def _delivering(self) -> Iterator[None]:
+        """A failure, too, leaves outcomes to record."""
+        with self._contained():
+            yield
+            return
+        with self._contained():
+            self._close_window()
+
+    @contextmanager
+    def _contained(self) -> Iterator[None]:
+        try:
+            yield
+        except Stopped:
+            self.tally.fail(STOPPED)
+        except AirshipError as error:
+            self.tally.fail(self.sync.access.explained(error, self._shared.client.credentials))
+        except Failure as failure:
+            self.tally.fail(str(failure))
+        except OSError as error:
+            self.tally.fail(no_temporary_room(error))
+
+
+def no_temporary_room(error: OSError) -> str:
+    # Not `gettempdir()`, which itself fails when no folder can be written to.
+    where = f" {tempfile.tempdir}" if tempfile.tempdir else ""
+    return f"Cannot write to the temporary folder{where}: {error.strerror}. Set TMPDIR."

@@ -1,0 +1,63 @@
+"""Keeping records the moment that they are read, for a tap that tells its database they are delivered by then."""
+
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+
+from airship_plugin.errors import Failure
+from target_airship.input.layout import Layout
+from target_airship.input.objects import Record
+from target_airship.ledger.problems import Problems
+from target_airship.ledger.suppressions import Suppressions
+from target_airship.ledger.sync_ledger import SyncLedger
+from target_airship.rows.binding import Binding
+from target_airship.rows.errors import BadRow
+from target_airship.rows.screen import screen
+from target_airship.rows.values import Converter, to_json
+from target_airship.stage import kept
+from target_airship.stage.translator import Numbered
+from target_airship.syncs.base import Sync
+
+
+def keep_unread(
+    ledger: SyncLedger, sync: Sync, layout: Layout, numbered: Numbered, *, run: str, settings: str
+) -> None:
+    """As unsent rows. It works even if the settings do not fit the stream, which is when it matters most."""
+    binding = _bound(sync, layout)
+    is_user = not binding or binding.identifier == "named_user_id"
+    subject_of = _reader(binding, binding.identifier if binding else "", sync.identifiers)
+    owner_of = _reader(None if is_user else binding, "named_user_id", sync.fields)
+    found = [(seq, (subject_of(record), owner_of(record)), record) for seq, record in numbered]
+    erased = set()
+    if not sync.removals_are_objections:  # Otherwise an erased person's record may be one that has to go.
+        erased = Suppressions(ledger.db, ledger.app_key).among({who for _, who, _ in found}, is_user=is_user)
+    columns, stream = {*layout.columns, *(binding.used if binding else ())}, sync.settings["stream"]
+    rows = [
+        (seq, *who, to_json(kept.whole(record, columns, sync.mapped, stream)))
+        for seq, who, record in found
+        if who not in erased
+    ]
+    with ledger.db.transaction():
+        Problems(ledger).keep(rows, run=run, settings=settings)
+
+
+def _bound(sync: Sync, layout: Layout) -> Binding | None:
+    """With every column that the sync would read, whether or not the stream has it."""
+    binding = None
+    with suppress(Failure):
+        screen(binding := sync.bind(layout), sync.settings)
+        sync.reader(binding, {})
+    return binding
+
+
+def _reader(
+    binding: Binding | None, field: str, converters: Mapping[str, Converter]
+) -> Callable[[Record], str]:
+    column = binding.columns.get(field) if binding else None
+
+    def read(record: Record) -> str:
+        with suppress(BadRow):
+            if column and (value := record.get(column)) is not None:
+                return converters[field](value) or ""
+        return ""
+
+    return read

@@ -1,0 +1,58 @@
+"""What a sync carries from one run to the next, beside its lines."""
+
+from enum import StrEnum
+from typing import Any
+
+import msgspec
+
+from target_airship.input.layout import Layout
+
+
+class Phase(StrEnum):
+    NEW = "new"  # The ledger has no history of it.
+    STARTING = "starting"  # It may run, but no run with rows has ended well.
+    RECORDING = "recording"  # It is taking down a first whole model, and must not fire.
+    RECORDING_AGAIN = "recording again"  # The same, after a change of identity.
+    LIVE = "live"
+
+
+class Trip(msgspec.Struct, frozen=True):
+    """A guard that has stopped a run."""
+
+    guard: str
+    rows: int
+    run: str
+    settings: str
+    """A digest of the sync's settings in that run."""
+    message: str
+
+
+class SyncState(msgspec.Struct, frozen=True):
+    type: str
+    phase: Phase = Phase.NEW
+    identity: dict[str, str] = {}
+    identity_since: int = 0
+    """The first record that was read under this identity."""
+    next_seq: int = 1
+    layout: Layout = Layout()
+    """Of the last input, for reading kept records in a run that has none."""
+    version: Any = None
+    """The table version that the last input's records carried."""
+    removals_due_since: int | None = None
+    """The first record read since a mirror's removals were last carried out, if any have been due."""
+    tripped: Trip | None = None
+    notes: dict[str, Any] = {}
+    """Whatever the sync's type wants to keep."""
+    upgraded: bool = False
+    """Its lines were written in ledger format 1, which read some values differently."""
+
+    rendered_under: tuple[str, str] = ("", "")
+    """For the requests that format 1 kept: its own digest of the settings, and ours once a run has matched that."""
+
+    @property
+    def is_recording(self) -> bool:
+        return self.phase in (Phase.RECORDING, Phase.RECORDING_AGAIN)
+
+    @classmethod
+    def decode(cls, stored: str) -> "SyncState":
+        return msgspec.json.decode(stored, type=cls)
