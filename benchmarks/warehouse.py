@@ -18,8 +18,8 @@ SIZES = (1_000, 50_000)
 def comparisons(rows: int, folder: Path) -> Iterator[Comparison]:
     if not ((programs := postgres.find_programs()) and meltano.is_installed()):
         raise SystemExit("The warehouse suite needs PostgreSQL, and what `scripts/benchmark` sets up.")
-    replay.record(rows, folder / "plain", folder / "gzipped")
-    with postgres.running_server(programs) as database, replay.serving(folder / "plain") as url:
+    recording = replay.frame(replay.record_sandbox(rows, folder / "events"), folder / "recording")
+    with postgres.running_server(programs) as database, replay.serving(recording) as url:
         reading = tap.config(url, rows)
         yield _events_in(database, rows, reading, folder)
         yield _events_in_duckdb(rows, reading, folder)

@@ -10,6 +10,7 @@ import requests
 from airship_client.answers import http_time
 from airship_client.client import Client
 from airship_client.errors import translated
+from tap_airship_rtds.body import read_in_bulk
 
 SILENCE_SECONDS = 90.0
 _BLOCK_BYTES = 2**18
@@ -74,8 +75,8 @@ class Connection:
         with self._changed:  # Or `take` could miss `Opened`, and then find `Ended`.
             self._response, self._opened = response, Opened(server_time)
         self._wake.set()
-        # `read1` returns whatever has arrived, and inflates no more than it is asked for.
-        while not self._closed and (chunk := response.raw.read1(_BLOCK_BYTES, decode_content=True)):
+        arriving = read_in_bulk(response)
+        while not self._closed and (chunk := arriving.read1(_BLOCK_BYTES, decode_content=True)):
             with self._changed:
                 self._chunks.append(chunk)
                 self._size += len(chunk)

@@ -41,7 +41,7 @@ class Body(Push, gc=False):
     session_id: str | None = None
     name: str | None = None
     value: Any = None  # Declared as a float, it would lose digits.
-    properties: dict[str, Any] | None = None
+    properties: dict[str, Raw] | None = None  # Only passed on, so not worth decoding.
     source: str | None = None
     transaction: str | None = None
     customer_id: str | None = None
@@ -60,7 +60,7 @@ class Body(Push, gc=False):
     payload: str | None = None
     trimmed: bool | None = None
     event_type: str | None = None
-    identifiers: dict[str, Any] | None = None
+    identifiers: dict[str, Raw] | None = None
     status: str | None = None
     reason: str | None = None
     open_tracking: bool | None = None
@@ -132,10 +132,11 @@ def decode_leniently(text: bytes | Raw, kind: type[_S]) -> _S:
     """Leaves out each field of the wrong type. Refuses only what is not a JSON object."""
     given = _decoder(dict[str, Raw]).decode(text)
     types = _field_types(kind)
-    return kind(**{name: _field(given[name], types[name]) for name in given.keys() & types.keys()})
+    return kind(**{name: decode_field(given[name], types[name]) for name in given.keys() & types.keys()})
 
 
-def _field(text: Raw, kind: Any) -> Any:
+def decode_field(text: Raw, kind: Any) -> Any:
+    """None if it is of another type."""
     try:
         return _decoder(kind).decode(text)
     except msgspec.ValidationError:

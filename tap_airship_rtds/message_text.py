@@ -2,11 +2,12 @@
 
 from base64 import b64decode
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import msgspec
 
-from tap_airship_rtds.repair import repaired
+from tap_airship_rtds.repair import looks_sound, repaired
 
 # A dot steps into an object, or into each object of a list. Where several places hold text, the first wins.
 _PUSHES = ("", "push", "outcome.push", "variants.push")  # A push, a schedule, an automation, an A/B test.
@@ -31,6 +32,9 @@ def message_text(payload: str) -> MessageText:
 def decoded(payload: str) -> Any:
     try:
         data = b64decode(payload + "==", altchars=b"-_")  # Airship may leave the padding off.
+        with suppress(msgspec.DecodeError):
+            if looks_sound(data):
+                return msgspec.json.decode(data)
         return msgspec.json.decode(repaired(data))
     except (ValueError, RecursionError):
         return None

@@ -20,6 +20,7 @@ class Output:
         self._shaper = shaper
         self._writer = writer
         self._counter = counter
+        self.row_type = shaper.row_type
         self.count = 0
 
     def write(self, rows: list[Row]) -> None:

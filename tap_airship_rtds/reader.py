@@ -214,11 +214,11 @@ class Reader:
         except Failure as endless_line:
             self._fail(str(endless_line))
         else:
-            self._on_lines(parse(block))
+            self._on_lines(parse(block, self.output.row_type))
 
     def _on_lines(self, lines: list[Any]) -> None:
         for kind, alike in groupby(lines, type):
-            for item in [list(alike)] if kind is Row else alike:
+            for item in [list(alike)] if kind is self.output.row_type else alike:
                 match item:
                     case _ if self.done:
                         return

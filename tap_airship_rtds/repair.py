@@ -11,6 +11,7 @@ _OPENERS_ALIKE = bytes.maketrans(b"{", b"[")
 _ALL_BUT_OPENERS = bytes(set(range(256)) - set(b"{[\n"))
 _NUMBER_SHAPES = bytes.maketrans(b"123456789+-E}] \t", b"00000000000e,,,,")
 _VAST_EXPONENT = re.compile(rb"e000000*+,")
+_BACKSLASH = ord("\\")  # `in` finds a byte several times faster than a string of one.
 _ESCAPED_NUL = re.compile(rb"\\u0000")
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _STRING = r'"(?:[^"\\]++|\\.)*+"?'
@@ -20,10 +21,16 @@ _BRACKETS = re.compile(rf"{_STRING}|(\[++|\{{)|([\]}}]++)")
 
 def looks_sound(text: bytes) -> bool:
     """Whether these lines are free of the faults that msgspec lets through. False alarms only cost time."""
+    return has_sound_shape(text) and has_sound_strings(text)
+
+
+def has_sound_strings(text: bytes) -> bool:
+    return not (_BACKSLASH in text and _ESCAPED_NUL.search(text)) and (text.isascii() or _is_utf8(text))
+
+
+def has_sound_shape(text: bytes) -> bool:
     return (
         b"\r" not in text
-        and not (b"\\" in text and _ESCAPED_NUL.search(text))
-        and _is_utf8(text)
         and b"[" * DEEPEST not in text.translate(_OPENERS_ALIKE, _ALL_BUT_OPENERS)
         and not _has_vast_number(text)
     )
@@ -44,7 +51,7 @@ def repaired(line: bytes) -> bytes:
 
 def _is_utf8(text: bytes) -> bool:
     try:
-        return text.isascii() or bool(text.decode())
+        return bool(text.decode())
     except UnicodeDecodeError:
         return False
 

@@ -17,6 +17,7 @@ from tap_airship_rtds.events import (
     ListChanges,
     Push,
     User,
+    decode_field,
 )
 from tap_airship_rtds.message_text import MessageText, message_text
 
@@ -37,9 +38,10 @@ _NO_EXPERIMENT, _NO_LISTS, _NO_MESSAGE = Experiment(), ListChanges(), MessageTex
 _FLAGS: dict[str | bool | None, bool] = {"true": True, "false": False, True: True, False: False}
 
 
-def flatten(event: Event, line: bytes) -> Row:
+def flatten(event: Event, line: bytes, row_type: type[Row]) -> Row:
     """One positional call in the schema's order, because naming each column takes three times as long."""
     user, device, body = event.user or _NO_USER, event.device or _NO_DEVICE, event.body or _NO_BODY
+    occurred, processed = event.occurred, event.processed
     attributes = device.attributes or _NO_ATTRIBUTES
     trigger, last = body.triggering_push or _NO_PUSH, body.last_delivered or _NO_PUSH
     # All from one push, so that a message's ID is never mixed with the variant of the push that led to it.
@@ -50,14 +52,14 @@ def flatten(event: Event, line: bytes) -> Row:
     name, title, text = (
         message_text(body.payload) if body.payload and event.type == "PUSH_BODY" else _NO_MESSAGE
     )
-    url = body.properties.get("original_url") if body.properties else None
-    return Row(
+    url = body.properties and body.properties.get("original_url")
+    return row_type(
         # Envelope
         f"{event.id}",
         event.type,
         None if event.offset is None else f"{event.offset}",
-        event.occurred and _in_utc(event.occurred),
-        event.processed and _in_utc(event.processed),
+        occurred if occurred is None or occurred.tzinfo is UTC else _in_utc(occurred),
+        processed if processed is None or processed.tzinfo is UTC else _in_utc(processed),
         # Identity
         user.named_user_id or device.named_user_id or device.named_user,
         user.contact_id,
@@ -125,7 +127,7 @@ def flatten(event: Event, line: bytes) -> Row:
         lists.enrolled if body.enrolled is None else body.enrolled,
         lists.canceled if body.canceled is None else body.canceled,
         body.current if type(body.current) is list else None,
-        url if type(url) is str else None,
+        decode_field(url, str) if url else None,
         name,
         title,
         text,

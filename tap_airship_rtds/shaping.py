@@ -2,11 +2,9 @@
 
 from collections.abc import Sequence
 from decimal import Decimal
-from itertools import starmap
 from typing import Any
 
 import msgspec
-from msgspec.structs import astuple
 from singer_sdk.mapper import SameRecordTransform, StreamMap
 
 from airship_plugin.errors import Failure
@@ -22,6 +20,8 @@ class Shaper:
         self._deselected = SCHEMA["properties"].keys() - columns
         self._maps = writing(stream_maps)
         self._omit_nulls = omit_nulls
+        # A map must see the null columns too, or an expression that names one would fail.
+        self.row_type = SparseRow if omit_nulls and all(map(_changes_nothing, self._maps)) else Row
 
     def shape(self, rows: list[Row]) -> list[tuple[str, list[Any]]]:
         """Each output stream's name and records."""
@@ -38,12 +38,16 @@ class Shaper:
         return copies
 
     def _mapped(self, stream_map: StreamMap, rows: list[Row]) -> list[Any]:
-        if isinstance(stream_map, SameRecordTransform) and not stream_map.flattening_enabled:
-            return list(starmap(SparseRow, map(astuple, rows))) if self._omit_nulls else rows
-        # Going through JSON gives a map plain values. It sees null columns too, or naming one would fail.
+        if _changes_nothing(stream_map) and self._omit_nulls == (self.row_type is SparseRow):
+            return rows
+        # Going through JSON gives a map plain values, as a target would get them.
         records = (transformed(stream_map, record) for record in _decode_lines(encode_lines(rows)))
         kept = [record for record in records if record is not None]
         return list(map(without_nulls, kept)) if self._omit_nulls else kept
+
+
+def _changes_nothing(stream_map: StreamMap) -> bool:
+    return isinstance(stream_map, SameRecordTransform) and not stream_map.flattening_enabled
 
 
 def without_nulls(record: dict[str, Any]) -> dict[str, Any]:

@@ -16,11 +16,11 @@ def add(sandbox):
 
 
 def test_a_run_that_loses_ground_saves_its_place_and_fails(tap, sandbox, add):
-    events = add(48, 47, 46, 30, 29)
+    events = add(48, 47, 46.5, 30, 29)
     first = tap.run(max_events_per_run=1)
     sandbox.clock.advance(6 * HOUR)
     second = tap.fail(first.state, max_events_per_run=1)
-    assert "falling behind: this run ended 2 days, 4:0" in second.failure
+    assert "falling behind: this run ended 2 days, 4:" in second.failure
     assert (ids(second.records), second.offset) == ([events[1]["id"]], events[1]["offset"])
     assert ids(tap.run(second.state, max_events_per_run=2).records) == ids(events[2:4])
 
@@ -33,10 +33,10 @@ def test_a_backlog_that_shrinks_is_green_however_old(tap, add):
 
 
 def test_losing_ground_within_a_day_is_green(tap, sandbox, add):
-    add(3, 2, 1)
+    add(3, 2.5, 1)
     first = tap.run(max_events_per_run=1)
     sandbox.clock.advance(20 * HOUR)
-    assert "22:0" in tap.run(first.state, max_events_per_run=1).log
+    assert "`max_events_per_run`, 22:" in tap.run(first.state, max_events_per_run=1).log
 
 
 def test_the_run_after_one_that_caught_up_fails_if_it_ends_far_behind(tap, sandbox, add):

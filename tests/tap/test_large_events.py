@@ -2,12 +2,15 @@
 
 import base64
 import json
+import subprocess
+import sys
 
 import pytest
 
+from benchmarks.measure import ROOT
 from tap_airship_rtds import lines, run
 from tests.support.waiting import wait_until
-from tests.tap.harness import ids
+from tests.tap.harness import COMMAND, ids
 
 MIB = 2**20
 
@@ -70,3 +73,28 @@ def test_a_run_that_is_killed_leaves_the_report_to_the_next(
     second = tap.fail(before_the_end["value"])
     assert "dropped 1 line" in second.failure
     tap.run(second.state)
+
+
+def test_the_largest_events_pass_through_our_own_target_in_bounded_memory(tap, sandbox, tmp_path):
+    link = {"properties": {"original_url": "x" * (8 * MIB - 500)}}  # It is in three columns.
+    many = {"properties": {"items": [{}] * (2 * MIB)}}
+    sandbox.events.add_raw(push_body(8 * MIB)[0])
+    sandbox.events.extend([{"type": "SHORT_LINK_CLICK", "body": link}, {"type": "CUSTOM", "body": many}])
+    sandbox.events.add(type="OPEN", user={"named_user_id": "ann"})
+    measured = (sys.executable, ROOT / "benchmarks/stopwatch.py", tmp_path / "took", COMMAND)
+    with (messages := tmp_path / "messages").open("w+b") as file:
+        assert tap.spawn(command=measured, stdout=file).finish().failure is None
+    assert float((tmp_path / "took").read_text().split()[-1]) < 200
+
+    tags = {"stream": "events", "type": "tags", "mode": "stream", "where": {"type": "OPEN"}}
+    config = {key: value for key, value in tap.config().items() if key != "access_token"} | {
+        "master_secret": sandbox.credentials.master_secret,
+        "ledger_url": f"sqlite:///{tmp_path}/ledger.db",
+        "syncs": [tags | {"values": {"group": "loyalty", "tags": ["active"]}}],
+    }
+    (tmp_path / "target.json").write_text(json.dumps(config))
+    with messages.open("rb") as file:
+        command = [COMMAND.with_name("target-airship"), "--config", tmp_path / "target.json"]
+        state = json.loads(subprocess.check_output(command, stdin=file).splitlines()[-1])
+    assert state["bookmarks"]["events"]["replication_key_value"] == sandbox.events.last_offset
+    assert sandbox.named_users["ann"].tags == {"loyalty": {"active"}}
