@@ -159,12 +159,12 @@ class Evidence:
             )
         if mirror and self.incremental:
             return "the stream is incremental, so absent rows have not left. Replicate the full table, or use `upsert`."
-        if contradiction := self.contradiction(empty=empty):
+        if contradiction := self._contradiction(empty=empty):
             refresh = " with --full-refresh" if self.incremental or self.resumed else ""
             return f"the model is not whole: {contradiction}. The tap was probably cut off; run it again{refresh}."
         return None
 
-    def contradiction(self, *, empty: bool) -> str | None:
+    def _contradiction(self, *, empty: bool) -> str | None:
         if self.torn:
             return "the input ends in the middle of a line"
         if len(self.claims) > 1:
@@ -172,9 +172,6 @@ class Evidence:
         if (claim := self._claim) is not None and claim != self.rows and not (empty and self.claims_empty):
             return f"`{ROW_COUNT}` says {claim} rows but {self.rows} arrived"
         return None
-
-    def proves_whole(self, *, trusted: bool, empty: bool) -> bool:
-        return self.why_not_whole(trusted=trusted, empty=empty, mirror=not self.incremental) is None
 
     def _is_proven(self, *, trusted: bool, mirror: bool) -> bool:
         if self._claim is not None:

@@ -62,7 +62,7 @@ def test_a_table_that_pipelinewise_resumes_half_way_proves_nothing(target, postg
 
     rest, mirror = tap.read(halfway), MIRROR | {"trust_end_of_input": trusted}
     assert (rest.count('"RECORD"'), rest.count("ACTIVATE_VERSION")) == (900, 1)
-    assert "Nothing was" in target.fail(mirror, rest).error
+    assert "--full-refresh" in target.fail(mirror, rest).error
     assert target.tagged("vip") >= held >= {"1", "200", "1000"}
 
     postgres.execute("delete from customers where id = 1")

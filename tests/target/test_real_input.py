@@ -232,6 +232,14 @@ def test_a_resumed_table_removes_nothing(target, tap, sync):
     assert len(target.tagged("vip")) == 20
 
 
+def test_a_version_that_an_earlier_run_began_removes_nothing(target):
+    target.run(TAG, lines(IDS, *table(users(20))))
+    assert "--full-refresh" in target.fail(MIRROR, lines(IDS, *table(users(15, 5)), activate())).error
+    assert len(target.tagged("vip")) == 20
+    target.run(MIRROR, lines(IDS, *table(users(19), 2), activate(2)))
+    assert len(target.tagged("vip")) == 19
+
+
 def test_a_place_saved_on_the_way_or_for_another_stream_spoils_no_proof():
     first, rest = table(users(1)), table(users(1, 1))
     other = [schema(["id"], stream="other"), bookmark("other", xmin=5, lsn=9)]
@@ -324,6 +332,17 @@ def test_debeziums_placeholder_leaves_a_column_as_it_is(target, sandbox, write):
         sync, write([*users(1, city="__debezium_unavailable_value", plan="paid"), *users(1, 1, city="X")])
     )
     assert attributes(sandbox)["u0"] == {"city": "Oslo", "plan": "paid"}
+
+
+@pytest.mark.parametrize("unchanged", [{}, {"city": "__debezium_unavailable_value"}])
+def test_a_change_that_leaves_a_column_out_keeps_the_one_before_it(target, sandbox, unchanged):
+    target.run(PROFILES, [*users(1, city="Oslo", plan="free"), *users(1, plan="paid", **unchanged)])
+    assert attributes(sandbox) == {"u0": {"city": "Oslo", "plan": "paid"}}
+
+
+def test_a_position_is_refused_as_the_syncs_key(target):
+    result = target.fail(WELCOME | {"key": ["__sdc_row"]}, counted(users(1, __sdc_row=2)))
+    assert ("position" in result.error, result.requests) == (True, [])
 
 
 @pytest.mark.parametrize("spell", [str.upper, str.lower, str.title])
