@@ -42,10 +42,9 @@ def _in_waves(changes: list[Change], sync: RowSync) -> Iterator[Batch]:
     filling: dict[tuple[int, Hashable], Batch] = {}
     subject, share, wave, size = None, object(), 0, 0
     batch: Batch = []
-    for change in sorted(changes, key=_subject):
-        wanted = sync.share(change)
-        fits = wanted == share and len(batch) < size
-        if not fits or (wave and change.subject != subject):
+    ordered = sorted(changes, key=_subject)
+    for change, wanted in zip(ordered, map(sync.share, ordered), strict=True):
+        if wanted != share or len(batch) >= size or (wave and change.subject != subject):
             wave = wave + 1 if change.subject == subject else 0
             share, size = wanted, sync.batch_size(change)
             batch = filling.get((wave, share), [])

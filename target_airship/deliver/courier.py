@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass, field
+from operator import attrgetter
 from queue import Empty, SimpleQueue
 
 from airship_plugin.errors import Failure
@@ -25,6 +26,7 @@ MESSAGES_AT_RISK = 10
 
 _FILE_EVERY_SECONDS = 1.0
 _DOUBTS_THAT_ARE_AN_OUTAGE = 8
+_subject = attrgetter("subject")
 _CRASHED = "The run ended while its request was in flight."
 
 
@@ -198,7 +200,7 @@ class Courier(Delivery):
         )
 
     def _subjects(self, batch: Batch) -> set[str]:
-        return {change.subject for change in batch} if is_ordered(self._sync) else set()
+        return set(map(_subject, batch)) if is_ordered(self._sync) else set()
 
     def _work(self, flight: _Flight, batch: Batch) -> None:
         for attempt in attempts(self._sync, self._client, batch, self._halt):

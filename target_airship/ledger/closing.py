@@ -119,7 +119,7 @@ class Closing:
 
     def clear(self) -> None:
         for table in (outbox, receipts, records, plans):
-            self._db.run(table.delete().where(self._ledger.owns(table)))
+            self._db.delete_all_of(table.c.sync_id, self._ledger.id)
 
     def subjects_removed(self, outcomes: list[Outcome]) -> Query:
         return self.select(outbox.c.subject).where(

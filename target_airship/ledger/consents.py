@@ -41,6 +41,12 @@ class Consents:
             [{"hash": each, "consent": text} for each, text in sorted(texts.items()) if text != "{}"],
         )
 
+    def assume_sent(self, changes: Sequence[Change], now: int) -> None:
+        known = self.of((change.subject, change.item) for change in changes)
+        self.store(
+            {holding: Consent(each.choices, each.opted_in_at or now) for holding, each in known.items()}
+        )
+
     def forget_opt_ins(self, holdings: Sequence[Holding]) -> None:
         """Of an erased person's channels. Their opt-outs stay, in case the suppression is ever ended."""
         known = self.of(holdings)

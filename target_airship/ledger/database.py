@@ -162,6 +162,10 @@ class Database(ABC):
             updates = {name: insert.excluded[name] for name in rows[0] if not table.c[name].primary_key}
             self.run(insert.on_conflict_do_update(index_elements=table.primary_key, set_=updates), rows)
 
+    def delete_all_of(self, column: sa.Column[int], value: int) -> None:
+        """The column must lead an index."""
+        self.run(column.table.delete().where(column == value))
+
     def has(self, table: sa.Table) -> bool:
         with self._translated():
             return sa.inspect(self._connection).has_table(table.name)

@@ -22,7 +22,7 @@ class Queue:
         self._db = ledger.db
         self._staged = staged
         self._new = staged.c
-        self._has_rewritten = False
+        self._has_rewritten = self.has_removals = False
         self.lines_queued = 0
         self.is_idle = ~sa.exists().where(seqs.c.seq == staged.c.seq)
         """Of a staged line, after `note_rows`: its record has no change."""
@@ -69,7 +69,7 @@ class Queue:
             "request": request,
         }
         order = self.by_item(removals, sa.true()) if by_item else []
-        self._add(removals, change, sa.true(), [*order, line.subject, line.seq])
+        self.has_removals = bool(self._add(removals, change, sa.true(), [*order, line.subject, line.seq]))
 
     def add_stopped_departures(self) -> None:
         """A guard keeps even the gone lines that need no request, so their records must come back as well."""

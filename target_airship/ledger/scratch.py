@@ -46,9 +46,13 @@ def staged(sync_id: int, *, paged: bool) -> Table:
         Column("id", SERIAL, Identity()),
         Column("seq", BigInteger),
         Column("verdict", Integer, server_default=text("0")),
-        *texts("key", "subject", "item", "owner"),  # `item` is null if the record is to have no line.
-        Column("occurred", BigInteger),
-        *texts("reason", "body", "source", "request"),
+        Column("occurred", BigInteger, server_default=text("0")),
+        Column("reason", TEXT),
+        # `item` is null if the record is to have no line.
+        *(
+            Column(name, TEXT, server_default="")
+            for name in ("key", "subject", "item", "owner", "body", "source", "request")
+        ),
         PrimaryKeyConstraint("id") if paged else free_key("id"),
     )
 

@@ -65,6 +65,11 @@ class SQLite(Database):
                 some = rows[at : at + _ROWS_PER_INSERT]
                 self._driver.execute(start + ",".join([marks] * len(some)), [*chain.from_iterable(some)])
 
+    def delete_all_of(self, column: sa.Column[int], value: int) -> None:
+        """With no condition, SQLite frees whole pages and looks at no row."""
+        has_others = self.any(column < value) or self.any(column > value)
+        self.run(column.table.delete().where(column == value) if has_others else column.table.delete())
+
     def among(self, column: sa.ColumnElement[Any], values: Sequence[int | str]) -> Condition:
         each = sa.func.json_each(msgspec.json.encode(values).decode()).table_valued("value")
         return column.in_(sa.select(each.c.value))

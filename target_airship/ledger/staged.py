@@ -14,7 +14,7 @@ from target_airship.ledger.sync_ledger import SyncLedger
 from target_airship.model import KEYLESS, Line, Verdict
 
 SENDABLE_COLUMNS = ("seq", "key", "subject", *Line.__struct_fields__)
-UNSENDABLE_COLUMNS = ("seq", "key", "subject", "item", "owner", "verdict", "reason", "occurred")
+UNSENDABLE_COLUMNS = ("seq", "key", "subject", "item", "owner", "verdict", "reason")
 CHOICE_COLUMNS = ("seq", "key", "subject", "item", "request", "topic", "choice")
 
 Rows = Sequence[Sequence[Any]]
@@ -40,19 +40,22 @@ class Staged:
         self.recalled = scratch.recalled(ledger.id)
         self.choices = scratch.choices(ledger.id)
         self.c = self.table.c
-        self.has_choices = self.has_recalled = self.has_merged = False
-        self._loaded = 0
         self.clear()
 
     def clear(self) -> None:
         for table in (self.table, self.recalled, self.choices):
             self._db.empty(table)
         self._loaded = 0
-        self.has_choices = self.has_recalled = self.has_merged = False
+        self.has_choices = self.has_recalled = self.has_merged = self.has_rows_of_several_lines = False
 
     def add(self, sendable: Rows, unsendable: Rows, choices: Rows = ()) -> None:
+        if sendable:
+            # Most syncs leave most columns empty, and loading a cell costs the same whatever is in it.
+            by_column = dict(zip(SENDABLE_COLUMNS, zip(*sendable, strict=True), strict=True))
+            filled = {name: cells for name, cells in by_column.items() if any(cells)}
+            self._db.load(self.table, list(filled), [*zip(*filled.values(), strict=True)])
+            self.has_rows_of_several_lines |= len(set(by_column["seq"])) < len(sendable)
         for table, columns, rows in (
-            (self.table, SENDABLE_COLUMNS, sendable),
             (self.table, UNSENDABLE_COLUMNS, unsendable),
             (self.choices, CHOICE_COLUMNS, choices),
         ):

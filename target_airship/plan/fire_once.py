@@ -21,8 +21,6 @@ from target_airship.syncs.base import Sync
 
 REMEMBER_STREAM_KEYS_SECONDS = 7 * DAY
 
-_RECORDING = (Phase.RECORDING, Phase.RECORDING_AGAIN)
-
 
 class FireOnce(Planner):
     kind_of_mode = "model"
@@ -35,14 +33,6 @@ class FireOnce(Planner):
     @property
     def _needs_history(self) -> bool:
         return True
-
-    @property
-    def _skips_first_run(self) -> bool:
-        return bool(self._sync.settings["initial"] == "skip")
-
-    @property
-    def _is_recording(self) -> bool:
-        return self._phase in _RECORDING
 
     @property
     def _starts_afresh(self) -> bool:
@@ -65,9 +55,7 @@ class FireOnce(Planner):
     def _phase_after(self, transition: Transition) -> Phase:
         if transition.response.records:
             return Phase.RECORDING_AGAIN
-        phase = super()._phase_after(transition)
-        # Until a run with rows has ended well, `initial` can still be corrected.
-        return Phase.RECORDING if phase is Phase.STARTING and self._skips_first_run else phase
+        return self._recording_if_skipped(super()._phase_after(transition))
 
     def _choose_records(self) -> None:
         if self._has_problems:
@@ -146,12 +134,7 @@ class FireOnce(Planner):
             held.record(staged, self._diff.is_fresh & ~self._fires_now, self._now)
             self._screening.record_suppressed(held, self._now)
         if self._is_recording:
-            if problem := self._why_unfinished():
-                self._plan.faults.append(
-                    f"The first run is not finished, so nothing will be sent yet: {problem}"
-                )
-            else:
-                self._plan.phase = Phase.LIVE
+            self._finish_recording(self._why_unfinished())
 
     def _stop(self) -> None:
         """Nothing is kept of a recording, since the next one needs a whole model anyway."""

@@ -44,7 +44,7 @@ def lost_ledger(sync: Sync, ledger: str, rows: int) -> Guard:
         rows,
         f"Nothing was sent: the ledger ({ledger}) does not know this sync, which {would}. If it has run under another "
         "name, give that in `renamed_from`. If it has run with another ledger, point `ledger_url` at that."
-        + " To record these rows without firing them, set `initial: skip`."
+        + " To record these rows without sending them, set `initial: skip`."
         * (initial == "send")
         + " If this is its first run, run once with --allow-first-run (under Meltano, "
         f"TARGET_AIRSHIP_ALLOW_FIRST_RUN=true) or use {_approve(sync)}, and run it {_FULL_REFRESH}.",

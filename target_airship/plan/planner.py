@@ -259,7 +259,7 @@ class Planner(ABC):
         if self._state.phase is Phase.NEW:
             if is_allowed or not self._needs_history:
                 return None
-            if self._window.read or self._staged.any() or sync.settings.get("initial") == "skip":
+            if self._window.read or self._staged.any() or self._skips_first_run:
                 return guards.lost_ledger(sync, self._ledger.db.name, self._outbox.count_rows())
             self._phase = Phase.NEW  # A quiet run decides nothing.
         elif transition.response.asks and not (is_allowed and transition.is_first_run_flag_enough):
@@ -333,7 +333,7 @@ class Planner(ABC):
             used=sorted(window.used),
             mapped=dict(sync.mapped),
             stream=sync.settings.get("stream", ""),
-            one_change_a_row=not (sync.items_field or sync.takes_removals or sync.replaces),
+            one_change_a_row=not (self._staged.has_rows_of_several_lines or self._queue.has_removals),
             overtaken_by=self.overtaken_by,
             keeps_history=bool(context.config["history_days"]),
             # An endless sync of profiles or tags has no lines that could point to its requests.
@@ -348,6 +348,26 @@ class Planner(ABC):
         )
 
     # For the strategies.
+
+    @property
+    def _skips_first_run(self) -> bool:
+        return self._sync.settings.get("initial") == "skip"
+
+    @property
+    def _is_recording(self) -> bool:
+        return self._phase in (Phase.RECORDING, Phase.RECORDING_AGAIN)
+
+    def _recording_if_skipped(self, phase: Phase) -> Phase:
+        """Until a run with rows has ended well, `initial` can still be corrected."""
+        return Phase.RECORDING if phase is Phase.STARTING and self._skips_first_run else phase
+
+    def _finish_recording(self, obstacle: str | None) -> None:
+        if obstacle:
+            self._plan.faults.append(
+                f"The first run is not finished, so nothing will be sent yet: {obstacle}"
+            )
+        else:
+            self._plan.phase = Phase.LIVE
 
     @property
     def _starts_again(self) -> bool:

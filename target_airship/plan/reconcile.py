@@ -9,16 +9,17 @@ from collections.abc import Iterable
 
 import sqlalchemy as sa
 
+from target_airship.ledger.consents import Consents
 from target_airship.ledger.departures import Departures
-from target_airship.model import Verdict
+from target_airship.model import Action, Verdict
 from target_airship.plan import guards, unsent
 from target_airship.plan.guards import Guard
-from target_airship.plan.identity import Response
+from target_airship.plan.identity import Response, Transition
 from target_airship.plan.mirroring import Mirroring
 from target_airship.plan.planner import Context, Planner
 from target_airship.stage.keys import row_key
 from target_airship.stage.translator import Staging
-from target_airship.state import SyncState
+from target_airship.state import Phase, SyncState
 from target_airship.syncs.base import RowSync, Sync
 
 
@@ -49,6 +50,9 @@ class Upsert(Planner):
     @property
     def _takes_departures(self) -> bool:
         return bool(self._departures.gone)
+
+    def _phase_after(self, transition: Transition) -> Phase:
+        return self._recording_if_skipped(super()._phase_after(transition))
 
     def _find_changes(self) -> None:
         sync, diff, first_seq = self._sync, self._diff, self._window.first_seq
@@ -108,6 +112,14 @@ class Upsert(Planner):
             )
         if staging.lapses:
             self._held.lapse(self._staged)
+        if (
+            self._is_recording
+        ):  # A subscription that counts as sent is skipped by the delivery, and gets its line.
+            for page in self._outbox.pages([Action.SEND]):
+                Consents(self._ledger.db, self._ledger.app_key).assume_sent(page, self._now)
+            self._finish_recording(
+                self._why_not_whole(trusted=self._sync.settings["trust_end_of_input"], mirror=self.is_mirror)
+            )
 
     def _stop(self) -> None:
         if self._departures.gone:

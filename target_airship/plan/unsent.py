@@ -70,8 +70,9 @@ def recall(
         window.staged.make_deletions_wait()
     if unusable:
         logger.warning(
-            "%s: %d rows cannot be sent until the tap brings them again: they were kept without columns that the sync "
-            "now uses, under other stream maps, or by an older release under other settings. Run it with --full-refresh.",
+            "%s: %d rows cannot be sent until the tap brings them again: they were kept without columns that the "
+            "sync now uses, under other stream maps, or by an older release under other settings. "
+            "Run it with --full-refresh.",
             ledger.name,
             unusable,
         )

@@ -177,16 +177,7 @@ class Translator:
             found.dropped[str(why)] += 1
         else:
             found.unsendable.append(
-                (
-                    seq,
-                    key,
-                    subject or "",
-                    item,
-                    self._owner(record),
-                    int(verdict),
-                    str(why).replace("\0", ""),
-                    0,
-                )
+                (seq, key, subject or "", item, self._owner(record), int(verdict), str(why).replace("\0", ""))
             )
 
     def _owner(self, record: Record) -> str:

@@ -154,7 +154,7 @@ class Window:
         key = old_reading.key_now(translator, key, subject)
         if action is Action.REMOVE:
             self.staged.add(
-                (), [(seq, key, subject, None, "", int(Verdict.DELETE), "deleted, with nothing to remove", 0)]
+                (), [(seq, key, subject, None, "", int(Verdict.DELETE), "deleted, with nothing to remove")]
             )
         else:
             self.staged.add(

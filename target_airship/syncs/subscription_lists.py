@@ -7,6 +7,7 @@ from typing import Any
 
 from airship_client.errors import Denied
 from airship_client.named_users import scopes_by_list
+from airship_plugin.settings import setting
 from target_airship.input.objects import Record
 from target_airship.model import Change, Ending, Line, Novelty, choice, opts_in
 from target_airship.rows import identifiers as ids
@@ -28,6 +29,7 @@ from target_airship.syncs.base import (
     RowSync,
 )
 from target_airship.syncs.consent import consent_of
+from target_airship.syncs.declaring import not_identifying
 from target_airship.syncs.removals import OCCURRED, as_requests, time_reader
 
 _lists = values.list_of(values.trimmed(128), most=100)
@@ -49,6 +51,16 @@ class SubscriptionLists(RowSync):
     key_fields = ("lists", "scopes")
     items_field = "lists"
     keeps_consent = subscribes = True
+    options = not_identifying(
+        {
+            "initial": setting(
+                "string",
+                "`skip` takes the first whole model for already subscribed, as after another tool or a lost ledger.",
+                enum=["send", "skip"],
+                default="send",
+            )
+        }
+    )
 
     @property
     def takes_removals(self) -> bool:
