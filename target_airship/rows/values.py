@@ -37,6 +37,8 @@ def to_json(value: object) -> str:
 
 
 def respelt_nan(value: Any, respell: Callable[[Decimal], object]) -> Any:
+    if isinstance(value, msgspec.Struct):
+        return msgspec.structs.replace(value, **respelt_nan(msgspec.structs.asdict(value), respell))
     if isinstance(value, dict):
         return {name: respelt_nan(item, respell) for name, item in value.items()}
     if isinstance(value, list | tuple):
