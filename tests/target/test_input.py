@@ -236,7 +236,7 @@ def test_several_identifiers_need_a_choice(target):
         {"columns": {"channel_id": None}},
         {"columns": {"named_user_id": "named_user_id"}},
     ):
-        assert target.run({**VIP, **choice}, rows).sync["rejected"] == 0
+        assert target.run({**VIP, "name": "vip", **choice}, rows).sync["rejected"] == 0
 
 
 def test_the_log_says_what_was_bound_by_name(target):

@@ -32,8 +32,9 @@ def test_stream_maps_and_flattening_work_on_plain_json(target, sandbox):
 
 
 def test_rows_that_a_stream_map_filters_still_count_as_read(target):
-    target.run(VIP, counted(users(10)))
-    target.run(VIP, counted(users(10)), stream_maps={"rows": {"__filter__": "named_user_id != 'u0'"}})
+    sync = {**VIP, "name": "vip"}
+    target.run(sync, counted(users(10)))
+    target.run(sync, counted(users(10)), stream_maps={"rows": {"__filter__": "named_user_id != 'u0'"}})
     assert len(target.tagged("vip")) == 9
 
 
@@ -54,12 +55,25 @@ def test_a_failing_stream_map_is_one_message(target):
     ],
 )
 def test_a_changed_map_does_not_make_old_rows_look_new(target, sandbox, sync, before, after):
-    target.run(sync, model(3, country="SE"), stream_maps={"rows": before}, stream_map_config={"salt": "a"})
+    def rows(size):
+        """The first is in Norway, so that every first run has a row to record."""
+        return singer(
+            counted(
+                [
+                    {"id": f"k{n}", **user, "country": "SE" if n else "NO"}
+                    for n, user in enumerate(users(size))
+                ]
+            ),
+            ["id"],
+        )
+
+    target.run(sync, rows(3), stream_maps={"rows": before}, stream_map_config={"salt": "a"})
     changed = {"stream_maps": {"rows": after}, "stream_map_config": {"salt": "b"}}
-    refused = target.fail(sync, model(3, country="SE"), allow_first_run=False, **changed)
-    assert "cannot tell old rows from new" in refused.error
-    target.run(sync, model(3, country="SE"), **changed)
-    target.run(sync, model(4, country="SE"), allow_first_run=False, **changed)
+    refused = target.fail(sync, rows(3), allow_first_run=False, **changed)
+    assert "so its history may not apply" in refused.error
+    assert target.command(sync, "--approve", "rows", **changed).returncode == 0
+    for size in (3, 4):
+        target.run(sync, rows(size), allow_first_run=False, **changed)
     assert [push.payload["audience"] for push in sandbox.pushes] == [{"named_user": "u3"}]
 
 

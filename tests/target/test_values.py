@@ -130,7 +130,7 @@ def test_attribute_types(target, name, rule, types, value, sent):
         ),
         (
             {"type": "channels", "attributes": "all"},
-            {"channel_id": channel_id(1), "device_type": "sms"},
+            {"channel_id": channel_id(1), "device_type": "fax"},
             "device_type",
         ),
         (
