@@ -7,6 +7,8 @@ import logging
 import signal
 import subprocess
 import sys
+import threading
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,9 +19,12 @@ from target_airship.rows.values import to_json
 from target_airship.target import TargetAirship
 
 COMMAND = str(Path(sys.executable).with_name("target-airship"))
+PATIENCE_SECONDS = 30
 STATE = {"bookmarks": {"rows": {"at": 1}}}
 SEGMENT = "00000000-0000-4000-8000-000000000001"
 TEMPLATE = "00000000-0000-4000-8000-000000000011"
+PUSHES = "/api/push"
+"""A harmless request goes ahead of a run's first message, so a fault that is meant for a push needs this path."""
 
 
 def channel_id(number):
@@ -63,6 +68,30 @@ def singer(rows, key=(), stream="rows", columns=None, **others):
     return lines(schema(columns, key, stream, **others), *(record(row, stream) for row in rows), state())
 
 
+class Endless(io.StringIO):
+    """Input that stays open after its text, as a live tap's does, until the run is over or `until()` is true."""
+
+    def __init__(self, text, until=lambda: False):
+        super().__init__(text)
+        self._until = until
+        self.has_run_out_of_patience = False
+
+    def read(self, size):
+        if block := super().read(size):
+            return block
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while not (self.closed or self._until() or self.has_run_out_of_patience):
+            time.sleep(0.005)
+            self.has_run_out_of_patience = time.monotonic() > deadline
+        return ""
+
+
+def together(count):
+    """A fault's hook that holds requests until that many are in flight at once."""
+    barrier = threading.Barrier(count)
+    return lambda _: barrier.wait(PATIENCE_SECONDS)
+
+
 @dataclass
 class Result:
     error: str | None
@@ -74,6 +103,10 @@ class Result:
     @property
     def states(self):
         return [json.loads(line) for line in self.stdout.splitlines()]
+
+    @property
+    def writes(self):
+        return [request for request in self.requests if request.method != "GET"]
 
     @property
     def sync(self):
@@ -111,16 +144,20 @@ class Target:
         }
 
     def attempt(self, syncs, given, **settings):
-        """`given` is the input's text, or rows to send as Singer messages."""
-        text = given if isinstance(given, str) else singer(given)
+        """`given` is the input's text, an `Endless`, or rows to send as Singer messages."""
+        is_endless = isinstance(given, Endless)
+        file = given if is_endless else io.StringIO(given if isinstance(given, str) else singer(given))
         report, before = self.folder / "report.json", len(self.sandbox.requests)
         report.write_text("")
         stdout, error = io.StringIO(), None
         with _captured_log() as log, _signals_restored(), contextlib.redirect_stdout(stdout):
             try:
-                TargetAirship(config=self.config(syncs, **settings)).listen(io.StringIO(text))
+                TargetAirship(config=self.config(syncs, **settings)).listen(file)
             except (Failure, AirshipError) as failure:
                 error = str(failure)
+        if is_endless:
+            file.close()
+            assert not file.has_run_out_of_patience, "The run waited for its input to end."
         requests = list(self.sandbox.requests)[before:]
         result = Result(
             error, stdout.getvalue(), log.getvalue(), json.loads(report.read_text() or "{}"), requests
@@ -140,6 +177,17 @@ class Target:
         assert result.error, result.report
         assert result.states == []
         return result
+
+    def leave_waiting(self, rows, syncs, given, **settings):
+        """The run does its work and passes STATE on, and then fails because that many unsent rows wait."""
+        result = self.attempt(syncs, given, **settings)
+        assert (result.sync["waiting"], "--retry" in (result.error or "")) == (rows, True), result.error
+        assert result.states == ([] if settings.get("dry_run") else [STATE])
+        return result
+
+    def release(self, syncs):
+        done = self.command(syncs, "--retry", "rows")
+        assert done.returncode == 0, done.stderr
 
     def start(self, syncs, *flags, env=None, **settings):
         path = self.folder / "config.json"

@@ -9,7 +9,18 @@ import pytest
 
 from target_airship import lanes, run
 from tests.support.waiting import wait_until
-from tests.target.harness import STATE, channel_id, counted, lines, record, schema, singer, state, users
+from tests.target.harness import (
+    STATE,
+    Endless,
+    channel_id,
+    counted,
+    lines,
+    record,
+    schema,
+    singer,
+    state,
+    users,
+)
 
 PROFILES = {"type": "named_users", "attributes": "all"}
 STREAM = {**PROFILES, "mode": "stream"}
@@ -136,8 +147,8 @@ def test_a_retry_does_not_overwrite_a_later_row_about_the_same_user(on_both):
 
 
 def test_a_row_with_no_identifier_does_not_haunt_later_runs(on_both):
-    nobody = [{"named_user_id": None, "city": "Oslo"}] * 3
-    assert on_both.fail(PROFILES, [*users(1, city="Oslo"), *nobody]).counts == {"sent": 1, "rejected": 3}
+    nobody = [{"named_user_id": None, "city": "Oslo"}] * 11
+    assert on_both.fail(PROFILES, [*users(1, city="Oslo"), *nobody]).counts == {"sent": 1, "rejected": 11}
     assert on_both.run(PROFILES, users(1, city="Oslo")).counts == {"unchanged": 1}
 
 
@@ -150,11 +161,14 @@ def test_rejected_events_are_retried_for_seven_days(on_both, monkeypatch):
 
 
 def test_new_and_standing_rejections_each_have_a_limit(on_both):
-    on_both.run(PROFILES, users(17, city="Oslo"))
-    assert "1 of the 1 rows read" in on_both.fail(PROFILES, users(1, 17, shoe=1)).error
+    on_both.run(PROFILES, users(100, city="Oslo"))
+    assert (
+        "11 of the 12 rows read"
+        in on_both.fail(PROFILES, [*users(1, city="Oslo"), *users(11, 100, shoe=1)]).error
+    )
     on_both.run(PROFILES, NOTHING_NEW)
-    on_both.run(PROFILES, [*users(17, city="Oslo"), *users(1, 18, shoe=1)], max_rejected_percent=11)
-    assert "2 of the 19 rows that it holds" in on_both.fail(PROFILES, NOTHING_NEW).error
+    on_both.run(PROFILES, [*users(100, city="Oslo"), *users(1, 111, shoe=1)], max_rejected_percent=11)
+    assert "12 of the 112 rows that it holds" in on_both.fail(PROFILES, NOTHING_NEW).error
 
 
 @pytest.mark.parametrize(
@@ -223,14 +237,14 @@ def test_a_stream_passes_state_on_while_its_input_is_idle(target, sandbox):
 
 def test_a_failed_sync_holds_state_back_and_soon_ends_an_endless_run(target, monkeypatch):
     monkeypatch.setattr(run, "OUTLIVE_FAILED_SYNC_SECONDS", 0)
-    endless = singer(users(1, city="Oslo")) + lines(state()) * 100_000
+    endless = Endless(singer(users(1, city="Oslo")))
     result = target.fail([STREAM, {**STREAM, "name": "bad", "attributes": ["nope"]}], endless)
     assert "no column `nope`" in result.error
 
 
 def test_an_endless_stream_that_no_sync_reads_soon_fails(target, monkeypatch):
     monkeypatch.setattr(run, "OUTLIVE_FAILED_SYNC_SECONDS", 0)
-    endless = singer(users(1, city="Oslo"), stream="other") + lines(state()) * 100_000 + "never reached"
+    endless = Endless(singer(users(1, city="Oslo"), stream="other"))
     assert "No sync reads any stream" in target.fail(STREAM, endless).error
 
 
@@ -268,7 +282,7 @@ def test_the_same_bad_rows_fail_a_sync_with_no_model_every_time(on_both, sync):
 
 def test_an_endless_stream_whose_rows_all_fail_alike_stops(target, monkeypatch):
     monkeypatch.setattr(lanes, "WINDOW_SECONDS", 0)
-    result = target.fail(STREAM, singer(users(2000, city="x" * 300)) + "never reached")
+    result = target.fail(STREAM, Endless(singer(users(2000, city="x" * 300))))
     assert ("were rejected" in result.error, result.log.count("rejected a row")) == (True, 1)
 
 
@@ -278,7 +292,13 @@ def test_a_stream_keeps_only_the_last_rejection_of_a_user(on_both):
 
 
 def test_a_retry_never_removes_for_want_of_a_column_that_was_not_kept(on_both):
-    sync = {"type": "tags", "mode": "upsert", "key": ["named_user_id"], "values": {"group": "loyalty"}}
+    sync = {
+        "name": "tags",
+        "type": "tags",
+        "mode": "upsert",
+        "key": ["named_user_id"],
+        "values": {"group": "loyalty"},
+    }
     on_both.run(sync, users(20, tags="vip", other="vip"))
     on_both.run(sync, users(1, tags="x" * 200, other="vip"), max_rejected_percent=100)
     assert on_both.run({**sync, "columns": {"tags": "other"}}, NOTHING_NEW).requests == []

@@ -4,7 +4,7 @@ import pytest
 
 from tests.target.harness import STATE, TEMPLATE, counted, lines, record, schema, singer, state, users
 
-VIP = {"type": "tags", "mode": "mirror", "values": {"group": "loyalty", "tags": ["vip"]}}
+VIP = {"name": "vip", "type": "tags", "mode": "mirror", "values": {"group": "loyalty", "tags": ["vip"]}}
 EVENTS = {"type": "custom_events", "key": ["named_user_id"], "values": {"event_name": "joined"}}
 PUSH = {"type": "templated_push", "values": {"template_id": TEMPLATE}}
 ERASE = {"type": "named_users", "attributes": "all", "on_remove": "uninstall"}
@@ -178,8 +178,8 @@ def test_a_cut_off_run_does_not_wear_the_guard_down(holding_100):
     others = counted(users(1000, 100))
     holding_100.fail(VIP, others[:500])
     assert "100 of the 100 entries" in holding_100.fail(VIP, others).error
-    assert "1,000 of the 1,100 entries" in holding_100.fail(VIP, counted(users(100))).error
-    assert len(holding_100.tagged("vip")) == 1100
+    assert "500 of the 600 entries" in holding_100.fail(VIP, counted(users(100))).error
+    assert len(holding_100.tagged("vip")) == 600
 
 
 def test_an_unproven_mirror_holds_state_back_so_that_its_tap_cannot_resume(target):

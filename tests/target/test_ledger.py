@@ -104,12 +104,13 @@ def test_a_changed_row_sends_only_the_difference(on_both):
         ("add", "c"),
         ("remove", "a"),
     }
-    assert result.counts == {"sent": 1}
+    assert result.counts == {"sent": 1, "removed": 1}
 
 
 def test_a_changed_constant_replaces_the_old_tag(on_both):
-    on_both.run({**VIP, "mode": "upsert"}, users(3))
-    on_both.run({**VIP, "mode": "upsert", "values": {"group": "loyalty", "tags": "gold"}}, users(3))
+    sync = {**VIP, "name": "tier", "mode": "upsert"}
+    on_both.run(sync, users(3))
+    on_both.run({**sync, "values": {"group": "loyalty", "tags": "gold"}}, users(3))
     assert (on_both.tagged("vip"), len(on_both.tagged("gold"))) == (set(), 3)
 
 
@@ -288,7 +289,7 @@ def test_an_upsert_removes_nothing_for_a_column_that_the_record_lacks(on_both, s
     silent = {"id": 1, "named_user_id": "ann"}
     assert run({**silent, column: value}, silent).counts == {"sent": 1, "skipped": 1}
     assert run(silent).requests == []
-    assert len(run({**silent, column: None}).requests) == 1
+    assert len(run({**silent, column: None}).writes) == 1
 
 
 @pytest.mark.parametrize(

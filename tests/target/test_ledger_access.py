@@ -59,7 +59,7 @@ def test_a_run_starts_though_the_server_is_slow_to_notice_that_the_last_ended(on
 def test_a_run_killed_inside_a_long_statement_lets_go_before_it_ends(on_postgres, postgres):
     first = live_run(on_postgres)
     with psycopg.connect(postgres.url) as obstacle:
-        obstacle.execute("lock table airship_outbox")
+        obstacle.execute("lock table airship_changes")
         feed(first, "Bob")
         wait_until(lambda: postgres.execute(f"{LOCKS} and not granted"))
         first.kill()

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.target.harness import SEGMENT, TEMPLATE, counted, lines, singer, state, users
+from tests.target.harness import PUSHES, SEGMENT, TEMPLATE, counted, lines, singer, state, users
 
 WELCOME = {"type": "templated_push", "values": {"template_id": TEMPLATE}}
 SEND = {**WELCOME, "initial": "send"}
@@ -36,7 +36,7 @@ def test_an_unsent_message_does_not_go_out_under_settings_since_corrected(on_bot
     outage(on_both, {**PUSH, "body": "wrong {{ row.id }}"}, [{"id": 1}, {"id": 2}])
     corrected = {**PUSH, "body": "right {{ row.id }}"}
     for dry_run in (True, False):
-        assert on_both.run(corrected, [{"id": 2}], dry_run=dry_run).counts == {"sent": 1, "skipped": 1}
+        assert on_both.leave_waiting(1, corrected, [{"id": 2}], dry_run=dry_run).counts == {"sent": 1}
     assert on_both.run(corrected, [{"id": 1}, {"id": 2}]).counts == {"sent": 1, "unchanged": 1}
     assert alerts(sandbox) == ["right 2", "right 1"]
 
@@ -50,11 +50,14 @@ def test_an_unsent_message_does_not_reach_whom_where_now_leaves_out(on_both, san
 
 def test_an_unsent_message_outlives_a_change_of_limits(target, sandbox):
     outage(target, SEND, users(1))
-    assert target.run({**SEND, "max_pushes_per_run": 5}, lines(state())).counts == {"sent": 1}
+    changed = {**SEND, "max_pushes_per_run": 5}
+    assert target.leave_waiting(1, changed, NOTHING_NEW).writes == []
+    target.release(changed)
+    assert target.run(changed, NOTHING_NEW).counts == {"sent": 1}
 
 
 def test_what_was_held_in_doubt_stays_held_when_the_setting_changes(on_both, sandbox):
-    sandbox.faults.add(drop="reset", when="after")
+    sandbox.faults.add(path=PUSHES, drop="reset", when="after")
     on_both.fail(SEND, users(2))
     on_both.run({**SEND, "in_doubt": "resend"}, users(3))
     assert recipients(sandbox) == ["u0", "u1", "u2"]
@@ -64,40 +67,44 @@ def test_a_tripped_cap_does_not_bring_the_old_text_back(on_both, sandbox):
     outage(on_both, {**PUSH, "body": "wrong"}, [{"id": 1}])
     tripped = on_both.fail({**PUSH, "body": "right"}, [{"id": number} for number in range(2, 14)])
     assert tripped.counts == {"unsent": 12}
-    on_both.run({**PUSH, "body": "right"}, [{"id": 2}])
+    on_both.leave_waiting(12, {**PUSH, "body": "right"}, [{"id": 2}])
     assert alerts(sandbox) == ["right"]
 
 
 def test_an_unsent_event_does_not_go_to_the_user_of_a_column_since_corrected(target, sandbox):
     sync, row = {**EVENTS, "key": ["id"]}, {"id": 1, "seller": "sue", "buyer": "bob"}
     outage(target, {**sync, "columns": {"named_user_id": "seller"}}, [row])
-    for given in (NOTHING_NEW, [row]):
-        target.run({**sync, "columns": {"named_user_id": "buyer"}}, given)
+    corrected = {**sync, "columns": {"named_user_id": "buyer"}}
+    target.leave_waiting(1, corrected, NOTHING_NEW)
+    target.run(corrected, [row])
     assert [event["user"] for event in sandbox.custom_events] == [{"named_user_id": "bob"}]
 
 
 def test_an_unsent_profile_outlives_a_new_attribute(target):
     sync = {"type": "named_users", "attributes": ["city"]}
     outage(target, sync, users(1, city="Oslo"))
-    assert target.run({**sync, "attributes": "all"}, NOTHING_NEW).counts == {"sent": 1}
+    changed = {**sync, "attributes": "all"}
+    assert target.leave_waiting(1, changed, NOTHING_NEW).writes == []
+    target.release(changed)
+    assert target.run(changed, NOTHING_NEW).counts == {"sent": 1}
 
 
 @pytest.mark.parametrize("mode", ["upsert", "stream"])
 def test_a_rejected_row_is_not_lost_to_an_outage_and_a_correction(on_both, sandbox, mode):
     wrong = {**NEWS, "mode": mode, "values": {"lists": "newsleter", "scopes": "email"}}
     on_both.run(wrong, users(1), max_rejected_percent=100)
-    outage(on_both, wrong, NOTHING_NEW)
+    outage(on_both, wrong, "")  # A stream would rightly pass on a STATE that follows no record.
     assert on_both.run({**NEWS, "mode": mode}, NOTHING_NEW).counts == {"sent": 1}
     assert subscribers(sandbox) == {"u0"}
 
 
 @pytest.mark.parametrize("sync", [WELCOME, NEWS])
-def test_a_mirror_sends_nothing_for_rows_that_a_guard_keeps_from_leaving(on_both, sync):
+def test_a_mirror_neither_sends_nor_removes_the_unsent_rows_of_a_model_since_corrected(on_both, sync):
     sync = {**sync, "mode": "mirror"}
     on_both.run(sync, counted(users(10)))
     outage(on_both, sync, counted(users(40)))
-    result = on_both.fail(sync, counted(users(10)))
-    assert ("max_removed_percent" in result.error, result.requests) == (True, [])
+    result = on_both.run(sync, counted(users(10)))
+    assert (result.counts, result.requests) == ({"unchanged": 10, "skipped": 30}, [])
     assert on_both.run(sync, counted(users(40))).counts == {"sent": 30, "unchanged": 10}
 
 
@@ -125,7 +132,7 @@ def test_a_new_where_cancels_the_unsent_removals_that_it_leaves_out(on_both, san
 
 
 def test_a_rejected_message_is_not_retried_past_a_new_filter(target, sandbox):
-    sandbox.faults.add(status=400)
+    sandbox.faults.add(path=PUSHES, status=400)
     target.fail(SEND, users(1, country="SE"))
     maps = {"rows": {"__filter__": "country == 'NO'"}}
     result = target.run(SEND, users(1, 1, country="NO"), stream_maps=maps, max_rejected_percent=100)
@@ -180,13 +187,15 @@ def test_a_removal_that_only_a_wrong_setting_caused_is_taken_back(on_both, sandb
     rows = users(2, city="Oslo", active=True)
     on_both.run(sync, rows)
     outage(on_both, {**sync, "deleted_column": "active"}, rows)
+    assert on_both.leave_waiting(2, sync, NOTHING_NEW).requests == []
+    on_both.release(sync)
     assert on_both.run(sync, NOTHING_NEW).requests == []
     assert on_both.run(sync, users(1, city=None, _sdc_deleted_at="2024-01-01")).counts == {"removed": 1}
     assert list(sandbox.named_users) == ["u1"]
 
 
 def test_a_real_removal_outlives_a_change_of_settings(on_both, sandbox):
-    sync = {**NEWS, "mode": "mirror"}
+    sync = {**NEWS, "name": "news", "mode": "mirror"}
     on_both.run(sync, counted(users(3, country="NO")))
     outage(on_both, sync, counted(users(2, country="NO")))
     on_both.run({**sync, "where": {"country": "NO"}}, counted(users(2, country="NO")))
@@ -196,20 +205,19 @@ def test_a_real_removal_outlives_a_change_of_settings(on_both, sandbox):
 def test_another_row_of_a_user_does_not_cancel_their_unsubscribing(target, sandbox):
     target.run({**NEWS, "name": "add"}, users(1))
     sync = {**NEWS, "mode": "remove", "where": {"kind": "unsubscribe"}}
-    sandbox.faults.add(status=400)
-    target.run(sync, users(1, kind="unsubscribe"), **ANY_REJECTS)
+    sandbox.faults.add(method="POST", status=400)
+    assert target.run(sync, users(1, kind="unsubscribe"), **ANY_REJECTS).counts == {"rejected": 1}
     target.run(sync, users(1, kind="click"))
     assert subscribers(sandbox) == set()
 
 
-def test_the_later_row_is_sent_again_behind_a_retry_whatever_changes(on_both, sandbox):
-    sync = {"type": "named_users", "key": ["id"], "attributes": ["city"], "where": {"country": "NO"}}
-    rows = [*users(1, id=1, city="Old", country="NO"), *users(1, id=2, city="New", country="NO")]
+def test_a_retry_never_sends_what_a_later_row_has_replaced(on_both, sandbox):
+    """Otherwise an outage between the two would leave the old value in Airship."""
+    sync = {"type": "named_users", "key": ["id"], "attributes": ["city"]}
     sandbox.faults.add(status=400)
-    on_both.run(sync, rows, **ANY_REJECTS)
-    sandbox.faults.add(skip=1, status=429)
-    on_both.fail(sync, NOTHING_NEW, max_retries=0)
-    on_both.run({**sync, "where": {"country": ["NO", "SE"]}}, NOTHING_NEW)
+    rows = [*users(1, id=1, city="Old"), *users(1, id=2, city="New")]
+    assert on_both.run(sync, rows, **ANY_REJECTS).counts == {"rejected": 1, "sent": 1}
+    assert on_both.run(sync, NOTHING_NEW).requests == []
     assert sandbox.named_users["u0"].attributes == {"city": "New"}
 
 
@@ -227,4 +235,5 @@ def test_a_dry_run_does_not_count_an_unsent_removal_that_a_guard_withholds(targe
     target.run(sync, counted(users(4)))
     outage(target, sync, counted(users(3)))
     for dry_run in (True, False):
-        assert target.fail(sync, users(2), dry_run=dry_run).counts == {"unchanged": 2, "unsent": 1}
+        result = target.fail(sync, users(2), dry_run=dry_run)
+        assert (result.counts, result.sync["withheld_removals"], result.requests) == ({"unchanged": 2}, 2, [])

@@ -1,5 +1,6 @@
 import pytest
 
+from airship_sandbox.rest import lists
 from target_airship.deliver import list_api
 from target_airship.syncs.lists import ListSync
 from tests.target.harness import channel_id, counted, lines, singer, state, users
@@ -204,10 +205,10 @@ def test_its_own_list_is_recognised_without_the_ledger(target, sandbox):
 
 
 @pytest.mark.parametrize("limit", ["most_rows", "most_bytes"])
-def test_a_list_past_airships_limits_is_refused_before_any_request(target, monkeypatch, limit):
+def test_a_list_past_airships_limits_is_neither_created_nor_uploaded(target, monkeypatch, limit):
     monkeypatch.setattr(ListSync, limit, 20)
     result = target.fail(STATIC, counted(users(21)))
-    assert (result.requests, "Airship takes at most" in result.error) == ([], True)
+    assert (result.writes, "Airship takes at most" in result.error) == ([], True)
 
 
 def test_more_than_101_columns_are_refused(target):
@@ -229,5 +230,21 @@ def test_a_retry_outlasts_a_failed_upload_without_its_bad_column(on_both):
     target = on_both
     target.run(ATTRIBUTES, [*users(20, points=1), *users(1, 20, points="many")])
     target.fail(ATTRIBUTES, users(20, points=1, junk=1))
-    result = target.run(ATTRIBUTES, users(2, points=1))
+    result = target.leave_waiting(18, ATTRIBUTES, users(2, points=1))
     assert (result.counts, result.sync["newly_rejected"]) == ({"sent": 2, "rejected": 1}, 0)
+
+
+def test_an_upload_is_told_from_the_last_by_a_time_under_last_modified(target, sandbox, monkeypatch):
+    """Airship gives a list's time under either name. Both uploads are `ready`, so nothing else tells them apart."""
+
+    def view(airship, each, usual=lists.view):
+        described = usual(airship, each)
+        described["last_modified"] = described.pop("last_updated")
+        return described
+
+    monkeypatch.setattr(lists, "view", view)
+    sync = {**STATIC, "wait_minutes": 0.5}
+    target.run(sync, counted(users(2)))
+    sandbox.lists.stale_seconds, sandbox.lists.processing_seconds = 4, 0
+    result = target.run(sync, counted(users(3)))
+    assert (result.sync["upload"]["status"], len(rows_of(sandbox))) == ("ready", 3)

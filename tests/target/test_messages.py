@@ -11,7 +11,19 @@ from pathlib import Path
 import pytest
 
 from tests.support.waiting import wait_until
-from tests.target.harness import COMMAND, SEGMENT, STATE, TEMPLATE, counted, lines, singer, state, users
+from tests.target.harness import (
+    COMMAND,
+    PUSHES,
+    SEGMENT,
+    STATE,
+    TEMPLATE,
+    counted,
+    lines,
+    singer,
+    state,
+    together,
+    users,
+)
 
 WELCOME = {"type": "templated_push", "values": {"template_id": TEMPLATE}}
 SEND = {**WELCOME, "initial": "send"}
@@ -65,7 +77,7 @@ def test_a_changed_key_never_makes_old_rows_look_new(on_both, initial, change):
     def model(count):
         return counted([{**row, "email": row["named_user_id"] + "@example.com"} for row in users(count)])
 
-    sync = {**WELCOME, "initial": initial}
+    sync = {**WELCOME, "name": "welcome", "initial": initial}
     before = len(on_both.run(sync, model(3)).requests)
     assert "key has changed" in on_both.fail({**sync, **change}, model(3), allow_first_run=False).error
     on_both.run({**sync, **change}, model(3))
@@ -117,10 +129,10 @@ def test_a_welcome_from_an_incremental_tap_reaches_only_new_sign_ups(target, san
 @pytest.mark.parametrize("fault", [{"status": 429}, {"status": 400}])
 def test_a_message_that_has_grown_too_old_is_not_retried(on_both, monkeypatch, fault):
     sync, now = {**SEND, "max_age_minutes": 60}, time.time()
-    on_both.sandbox.faults.add(**fault)
+    on_both.sandbox.faults.add(path=PUSHES, **fault)
     on_both.fail(sync, users(1, occurred=ago(50)), max_retries=0)
     monkeypatch.setattr(time, "time", lambda: now + 15 * 60)
-    assert on_both.run(sync, lines(state())).requests == []
+    assert on_both.run(sync, lines(state())).writes == []
 
 
 def test_max_age_needs_a_time_to_go_by(target):
@@ -138,30 +150,30 @@ def test_a_singer_stream_of_messages_needs_a_key_and_is_deduplicated_by_it(targe
 @pytest.mark.parametrize("when", ["before", "after"])
 @pytest.mark.parametrize("fault", [{"status": 500}, {"drop": "reset"}, {"drop": "hang"}])
 def test_a_push_in_doubt_is_listed_and_never_repeated(on_both, fault, when):
-    on_both.sandbox.faults.add(skip=1, when=when, **fault)
+    on_both.sandbox.faults.add(path=PUSHES, skip=1, when=when, **fault)
     patience = 2 if fault.get("drop") == "hang" else 60
     result = on_both.fail(SEND, users(250), concurrency=1, request_timeout_seconds=patience)
-    assert result.counts == {"sent": 100, "in_doubt": 100, "unsent": 50}
-    assert on_both.run(SEND, users(250)).counts == {"sent": 50, "unchanged": 200}
+    assert result.counts == {"sent": 10, "in_doubt": 90, "unsent": 150}
+    assert on_both.run(SEND, users(250)).counts == {"sent": 150, "unchanged": 100}
     got, in_doubt = recipients(on_both.sandbox), {reject["key"] for reject in on_both.rejects}
-    assert (set(got.values()), len(in_doubt), len(in_doubt | set(got))) == ({1}, 100, 250)
+    assert (set(got.values()), len(in_doubt), len(in_doubt | set(got))) == ({1}, 90, 250)
 
 
 @pytest.mark.parametrize("when", ["before", "after"])
 def test_after_kill_9_around_a_push_nobody_gets_two(on_both, when):
     process = on_both.start(SEND, concurrency=1)
-    on_both.sandbox.faults.add(skip=1, when=when, hook=lambda _: process.kill(), drop="reset")
+    on_both.sandbox.faults.add(path=PUSHES, skip=1, when=when, hook=lambda _: process.kill(), drop="reset")
     process.communicate(singer(users(250)))
     assert process.returncode == -signal.SIGKILL
     assert "in doubt" in on_both.fail(SEND, users(250)).error
     assert on_both.run(SEND, users(250)).requests == []
     got, in_doubt = recipients(on_both.sandbox), {reject["key"] for reject in on_both.rejects}
-    assert (set(got.values()), len(in_doubt), len(in_doubt | set(got))) == ({1}, 100, 250)
+    assert (set(got.values()), len(in_doubt), len(in_doubt | set(got))) == ({1}, 90, 250)
 
 
 def test_a_429_or_a_failure_to_connect_leaves_no_doubt(target, sandbox):
     assert target.fail(SEND, users(1), api_url="http://127.0.0.1:1", max_retries=1).counts == {"unsent": 1}
-    sandbox.faults.add(status=429, times=2)
+    sandbox.faults.add(path=PUSHES, status=429, times=2)
     assert target.run(SEND, users(1)).counts == {"sent": 1}
 
 
@@ -172,15 +184,15 @@ def test_a_token_outage_leaves_no_doubt(target, sandbox):
 
 
 def test_a_stream_goes_on_past_a_doubt(target, sandbox):
-    sandbox.faults.add(status=500)
+    sandbox.faults.add(path=PUSHES, status=500)
     result = target.run(
         {**WELCOME, "mode": "stream"}, singer(users(150), key=["named_user_id"]), concurrency=1
     )
-    assert (result.counts, result.states) == ({"in_doubt": 100, "sent": 50}, [STATE])
+    assert (result.counts, result.states) == ({"in_doubt": 10, "sent": 140}, [STATE])
 
 
 def test_a_2xx_is_final_whatever_it_warns_of(target, sandbox):
-    sandbox.faults.add(status=202, body='{"ok": true, "warnings": ["Hmm"]}', when="after")
+    sandbox.faults.add(path=PUSHES, status=202, body='{"ok": true, "warnings": ["Hmm"]}', when="after")
     result = target.run(SEND, users(1))
     assert (result.counts, "Hmm" in result.log, target.run(SEND, users(1)).requests) == (
         {"sent": 1},
@@ -190,7 +202,8 @@ def test_a_2xx_is_final_whatever_it_warns_of(target, sandbox):
 
 
 def test_few_message_requests_are_in_flight(target, sandbox):
-    sandbox.faults.add(delay=1.5, times=4)
+    # The first request goes alone. The delay gives a fifth the time to show itself.
+    sandbox.faults.add(path=PUSHES, skip=1, times=4, hook=together(4), delay=0.3)
     target.run(SEND, users(1000))
     assert sandbox.traffic.peak_concurrency == 4
 
@@ -340,7 +353,7 @@ def test_the_tap_piped_into_a_stream_turns_a_new_event_into_a_push(target, sandb
 
 def test_a_rejected_message_with_no_key_is_retried_only_until_it_is_sent(on_both):
     sync = {**WELCOME, "mode": "stream"}
-    on_both.sandbox.faults.add(status=400)
+    on_both.sandbox.faults.add(path=PUSHES, status=400)
     on_both.fail(sync, lines({"named_user_id": "ann"}))
     for at in range(3):
         on_both.run(sync, lines(*users(1, at)))
@@ -354,7 +367,7 @@ def test_a_first_run_that_cannot_record_its_rows_is_not_finished(on_both):
 
 
 def test_a_retry_is_not_filled_in_from_columns_that_were_not_kept(target, sandbox, ann):
-    sandbox.faults.add(status=400)
+    sandbox.faults.add(path=PUSHES, status=400)
     target.fail({**PUSH, "body": "Sale: {{ row.a }}"}, [{"id": 1, "a": "hats", "b": "coats"}])
     changed = {**PUSH, "body": "Sale: {{ row.b }}"}
     result = target.fail(changed, lines(state()))
@@ -365,22 +378,21 @@ def test_a_retry_is_not_filled_in_from_columns_that_were_not_kept(target, sandbo
 
 def test_a_row_that_stops_matching_cancels_its_retry(on_both):
     sync = {**SEND, "where": {"consent": True}}
-    on_both.sandbox.faults.add(status=400)
+    on_both.sandbox.faults.add(path=PUSHES, status=400)
     on_both.fail(sync, users(1, consent=True))
     assert on_both.run(sync, users(1, consent=False)).requests == []
 
 
 def test_a_changed_where_does_not_make_old_rows_look_new(on_both):
-    on_both.run({**WELCOME, "where": {"plan": "Gold"}}, counted(users(5, plan="gold")))
+    def model(count):
+        return counted([*users(1, 99, plan="Gold"), *users(count, plan="gold")])
+
+    on_both.run({**WELCOME, "where": {"plan": "Gold"}}, model(5))
     sync = {**WELCOME, "where": {"plan": "gold"}}
-    assert (
-        "`where` or stream map has changed"
-        in on_both.fail(sync, counted(users(5, plan="gold")), allow_first_run=False).error
-    )
-    on_both.run(sync, counted(users(5, plan="gold")))
-    on_both.run(
-        {**WELCOME, "where": {"PLAN": ["gold"]}}, counted(users(6, plan="gold")), allow_first_run=False
-    )
+    refused = on_both.fail(sync, model(5), allow_first_run=False)
+    assert "`where` or its stream map's filter has changed" in refused.error
+    on_both.run(sync, model(5))
+    on_both.run({**WELCOME, "where": {"PLAN": ["gold"]}}, model(6), allow_first_run=False)
     assert recipients(on_both.sandbox) == {"u5": 1}
 
 
@@ -407,8 +419,8 @@ def test_an_increment_cannot_finish_a_restart_on_trust(target, sandbox, age):
 
 
 def test_a_stream_sends_the_rest_of_a_split_batch_after_a_doubt(target, sandbox):
-    sandbox.faults.add(status=400)
-    sandbox.faults.add(status=500)
+    sandbox.faults.add(path=PUSHES, status=400)
+    sandbox.faults.add(path=PUSHES, status=500)
     result = target.run({**WELCOME, "mode": "stream"}, singer(users(4), key=["named_user_id"]))
     assert (result.counts, result.states) == ({"in_doubt": 2, "sent": 2}, [STATE])
 
@@ -434,7 +446,7 @@ def test_a_waiting_push_is_not_cancelled_by_another_row_of_its_user(on_both):
         {**SEND, "where": {"status": "shipped"}},
         [*users(1, status="shipped"), *users(1, status="new")],
     )
-    on_both.sandbox.faults.add(status=429)
+    on_both.sandbox.faults.add(path=PUSHES, status=429)
     on_both.fail(sync, rows, max_retries=0)
     assert on_both.run(sync, rows).counts == {"sent": 1, "skipped": 1}
 
@@ -442,7 +454,7 @@ def test_a_waiting_push_is_not_cancelled_by_another_row_of_its_user(on_both):
 def test_a_changed_where_still_sends_what_was_due(on_both):
     sync = {**WELCOME, "where": {"plan": "gold"}}
     on_both.run(sync, counted(users(1, plan="gold")))
-    on_both.sandbox.faults.add(status=429)
+    on_both.sandbox.faults.add(path=PUSHES, status=429)
     on_both.fail(sync, counted(users(2, plan="gold")), max_retries=0)
     on_both.run(WELCOME, counted([*users(2, plan="gold"), *users(1, 2, plan="free")]))
     assert recipients(on_both.sandbox) == {"u1": 1}

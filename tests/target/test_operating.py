@@ -15,7 +15,18 @@ import pytest
 from target_airship import lanes
 from target_airship.reporting import alerts
 from target_airship.reporting.tally import OUTCOMES
-from tests.target.harness import COMMAND, SEGMENT, TEMPLATE, channel_id, counted, lines, singer, state, users
+from tests.target.harness import (
+    COMMAND,
+    PUSHES,
+    SEGMENT,
+    TEMPLATE,
+    Endless,
+    channel_id,
+    counted,
+    lines,
+    singer,
+    users,
+)
 
 SYNC = {"type": "named_users", "attributes": "all"}
 VIP = {"type": "tags", "mode": "mirror", "values": {"group": "loyalty", "tags": ["vip"]}}
@@ -277,7 +288,7 @@ def test_check_finds_too_narrow_a_role(target, sandbox):
 
 
 def test_status_and_forget(on_both):
-    on_both.sandbox.faults.add(status=500)
+    on_both.sandbox.faults.add(path=PUSHES, status=500)
     on_both.fail(PUSH, [*ANN, {"named_user_id": "x" * 200}])
     shown = on_both.command(PUSH, "--status").stderr
     assert "rows (templated_push): holds 2 rows; rejected 1, in doubt 1, unsent 0" in shown
@@ -334,7 +345,7 @@ def test_a_stream_alerts_before_it_ends(target, pager, monkeypatch):
     settings, received = pager
     target.attempt(
         {**SYNC, "mode": "stream"},
-        singer(users(1, shoe=1)) + lines(state()) * 20_000 + "not JSON",
+        Endless(singer(users(1, shoe=1)), until=lambda: received),
         **settings,
     )
     assert [alert["type"] for alert in received] == ["warning", "failure"]

@@ -16,6 +16,7 @@ MINIMAL = {
     "named_users": {"attributes": ["first_name"]},
     "channels": {"attributes": ["first_name"]},
     "email_channels": {},
+    "sms_channels": {"values": {"sms_sender": "12345", "opted_in": "2024-01-01"}},
     "tags": {"mode": "upsert", "identifier": "named_user_id", "values": {"group": "crm", "tags": "a"}},
     "subscription_lists": {"mode": "upsert", "values": {"lists": "newsletter", "scopes": "app"}},
     "custom_events": {"identifier": "named_user_id", "key": ["named_user_id"], "values": {"event_name": "x"}},
@@ -28,7 +29,7 @@ MINIMAL = {
 EVERYONE = counted(
     [
         {"named_user_id": name, "channel_id": channel_id(len(name)), "device_type": "ios"}
-        | {"email_address": f"{name}@example.com", "first_name": name}
+        | {"email_address": f"{name}@example.com", "msisdn": f"1503555010{len(name)}", "first_name": name}
         for name in ("ann", "berta")
     ]
 )
@@ -80,6 +81,8 @@ def test_every_type_outlives_its_token(target, sandbox, kind, way):
         {"type": kind, "name": name, **MINIMAL[kind]} | ({"list": name} if kind.endswith("_list") else {})
         for name in ("before", "after")
     ]
+    if kind == "subscription_lists":  # No sync subscribes anyone to what another already has.
+        syncs[1]["values"] = {"lists": "promotions", "scopes": "app"}
     result = target.run(syncs, EVERYONE, concurrency=1)
     assert [each["sent"] for each in result.report["syncs"]] == [2, 2]
     assert [request.status for request in result.requests].count(401) == 1
@@ -89,14 +92,15 @@ def test_every_type_outlives_its_token(target, sandbox, kind, way):
 def test_a_dry_run_counts_as_the_real_run_does_with_retries_and_leftovers(target, sandbox, kind):
     target.use_oauth()
     sync = {"type": kind, **MINIMAL[kind]}
-    bad = {**EVERYONE[0], "named_user_id": None, "channel_id": None, "email_address": None}
+    bad = {**EVERYONE[0], "named_user_id": None, "channel_id": None, "email_address": None, "msisdn": None}
     sandbox.faults.add(status=429, times=None)
     target.fail(sync, counted([EVERYONE[0], bad]), max_retries=0, max_rejected_percent=100)
     sandbox.faults.clear()
     model = counted([*(EVERYONE if kind == "static_list" else EVERYONE[1:]), bad])
     dry, real = (target.run(sync, model, dry_run=dry_run, **ANY_REJECTS) for dry_run in (True, False))
     assert (dry.counts, dry.requests) == (real.counts, [])
-    assert (real.counts["rejected"], real.counts["sent"]) == (1, 1 if kind == "attribute_list" else 2)
+    is_discarded = TYPES[kind].is_message  # The unsent row is not in the whole model that follows.
+    assert (real.counts["rejected"], real.counts["sent"]) == (1, 1 if is_discarded else 2)
 
 
 def test_threads_share_one_renewal_of_a_token(target, sandbox):
@@ -243,7 +247,7 @@ def test_channels_are_associated_and_disassociated(target, sandbox):
     assert set(sandbox.named_users["ann"].channels) == {channel_id(1)}
 
 
-@pytest.mark.parametrize("device_type", ["ios", "ANDROID", "amazon", "web", "email", "open"])
+@pytest.mark.parametrize("device_type", ["ios", "ANDROID", "amazon", "web", "email", "sms", "open"])
 def test_channels_with_the_same_change_share_requests_tags_first(target, sandbox, device_type):
     rows = [
         {"channel_id": channel_id(each), "device_type": device_type, "city": "X", "crm": "a"}
@@ -381,6 +385,6 @@ def test_events_need_a_key_outside_a_stream(target):
     ("in_doubt", "events", "counts"), [("resend", 2, {"sent": 1}), ("hold", 1, {"in_doubt": 1})]
 )
 def test_an_event_in_doubt_is_resent_or_held(target, sandbox, in_doubt, events, counts):
-    sandbox.faults.add(drop="reset", when="after")
+    sandbox.faults.add(method="POST", drop="reset", when="after")
     assert target.run({**EVENTS, "in_doubt": in_doubt}, users(1)).counts == counts
     assert len(sandbox.custom_events) == events
