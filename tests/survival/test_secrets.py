@@ -231,7 +231,8 @@ def test_a_ledger_in_postgresql_holds_no_secret_and_shows_none(witness, postgres
     witness.server.answer = ANSWERS["warning"]
     for flags in ([], ["--status"], ["--check"]):
         witness.target(CREDENTIALS["client_secret"] | {"ledger_url": postgres.url}, *flags)
-    held = str([postgres.execute(f"select * from airship_{name}") for name in ("syncs", "rows", "outbox")])
+    tables = postgres.execute("select tablename from pg_tables where schemaname = 'public'")
+    held = str([postgres.execute(f"select * from {name}") for (name,) in tables])
     assert "***" in held
     assert ISSUED not in held
     assert witness.leaks(postgres.password) == []
