@@ -79,9 +79,12 @@ def test_a_table_that_the_loaders_defaults_made_takes_the_shipped_settings(
     assert sorted(postgres.execute("select body_value from airship.events")) == sorted(zip(VALUES[:2]))
 
 
-def test_under_meltano_a_lost_line_fails_only_one_run(meltano, sandbox, postgres):
+def test_under_meltano_a_failed_load_is_repeated_and_a_lost_line_fails_one_run(meltano, sandbox, postgres):
     sandbox.events.add_raw(push_body(9 * MIB)[0])
     event = sandbox.events.add()
+    postgres.execute("create schema airship; create table airship.events (id text primary key check (false))")
+    meltano.fail(*RUN)
+    postgres.execute("drop table airship.events")
     assert "Events may be lost" in meltano.fail(*RUN).log
     meltano.succeed(*RUN)
     assert loaded(postgres) == [event["id"]]
