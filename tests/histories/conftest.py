@@ -1,0 +1,18 @@
+import pytest
+
+from survival.histories.terminal import Terminal
+
+
+@pytest.fixture
+def target(sandbox, tmp_path):
+    """Unlike the one in tests/target, it allows no first run unless a test says so."""
+    with Terminal(sandbox, tmp_path, f"sqlite:///{tmp_path}/ledger.db") as terminal:
+        yield terminal
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def on_both(request, target):
+    """The target, with its ledger in each database in turn."""
+    if request.param == "postgresql":
+        target.ledger_url = request.getfixturevalue("postgres").url
+    return target
