@@ -270,11 +270,7 @@ class Runner:
         state, window, guard = self._state, self._window, plan.tripped
         tripped = None if window.read and not self._problems.any_stopped() else state.tripped
         if guard:
-            tripped = (
-                Trip(guard.name, guard.rows, self._shared.run, self._settings, guard.message)
-                if guard.name
-                else None
-            )
+            tripped = Trip(guard.name, guard.rows, self._shared.run, self._settings) if guard.name else None
         return msgspec.structs.replace(
             state,
             type=self.sync.type,

@@ -24,7 +24,6 @@ class Trip(msgspec.Struct, frozen=True):
     run: str
     settings: str
     """A digest of the sync's settings in that run."""
-    message: str
 
 
 class SyncState(msgspec.Struct, frozen=True):

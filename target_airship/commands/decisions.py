@@ -34,7 +34,9 @@ class Decisions:
                     "An approval cannot stand in for proof that a model is whole."
                 )
             ledger.approve(Approval(trip.guard, trip.rows, trip.run), trip.settings)
-        self._say(f"Approved for `{name}`, once, within 8 days and under the same settings: {trip.message}")
+        self._say(
+            f"Approved. The guard on {trip.guard.partition(':')[0]} will let one run of `{name}` pass, within 8 days and under the same settings."
+        )
 
     def retry(self, name: str, *, in_doubt: bool) -> None:
         with self._sync(name) as ledger, ledger.db.transaction():

@@ -98,11 +98,19 @@ class Staged:
         self.drop(earlier)
         return replaced
 
-    def drop_ignored_beside_others(self, first_seq: int, *, from_seq: int) -> int:
-        """Drop the input's ignored records whose key another record has, counting from that one."""
+    def drop_beside_others(self, least: Verdict, first_seq: int, *, from_seq: int) -> Counter[str | None]:
+        """Drop the input's records of this verdict or above whose key another record has, counting from that one.
+
+        Returns how many, by the reason that they had nothing to send.
+        """
         c = self.c
-        others = sa.select(c.key).where(c.verdict != Verdict.IGNORE, c.seq >= from_seq).correlate(None)
-        return self.drop((c.verdict == Verdict.IGNORE) & (c.seq >= first_seq) & c.key.in_(others))
+        others = sa.select(c.key).where(c.verdict < least, c.seq >= from_seq).correlate(None)
+        return self.drop_counting((c.verdict >= least) & (c.seq >= first_seq) & c.key.in_(others))
+
+    def drop_counting(self, condition: Condition) -> Counter[str | None]:
+        if counts := self.count_by_reason(condition):
+            self.drop(condition)
+        return counts
 
     def withdraw(self, fates: Sequence[Fate]) -> None:
         """Take out the records of each key whose last record is a problem with one of these fates."""
@@ -115,12 +123,20 @@ class Staged:
             for table in (self.table, self.choices):
                 self._db.run(table.delete().where(table.c.key.in_(withdrawn)))
 
-    def drop_overtaken(self, fates: Sequence[Fate]) -> None:
-        """Take out the problems with these fates whose key a later record has."""
-        recalled, c = self.recalled.c, self.c
-        has_later = sa.exists().where(c.key == recalled.key, c.seq > recalled.seq)
-        if self._db.fill(seqs, sa.select(recalled.seq).where(recalled.fate.in_(fates), has_later)):
-            self.drop(c.seq.in_(sa.select(seqs.c.seq)))
+    def drop_overtaken(self) -> None:
+        """Where every record counts: take out the problems that a later record repeats, deletes or outdates.
+
+        An unsent record that is taken as input is not outdated by a different one, which may say less.
+        """
+        recalled, kept, later = self.recalled.c, self.c, self.table.alias()
+        is_repeat = sa.and_(*(later.c[name] == kept[name] for name in ("verdict", "item", "body")))
+        replaces = (
+            is_repeat | (later.c.verdict == Verdict.DELETE) | recalled.fate.in_([Fate.WAIT, Fate.RETRY])
+        )
+        has_later = sa.exists().where(later.c.key == kept.key, later.c.seq > kept.seq, replaces)
+        overtaken = sa.select(kept.seq).where(recalled.seq == kept.seq, has_later)
+        if self._db.fill(seqs, overtaken.distinct()):
+            self.drop(kept.seq.in_(sa.select(seqs.c.seq)))
 
     def drop(self, condition: Condition) -> int:
         return self._db.run(self.table.delete().where(condition))

@@ -164,7 +164,7 @@ class FireOnce(Planner):
             self._plan.stopped = rows.total() + self._window.known
         elif self._is_recording:
             self._plan.skipped["recorded by the first run"] += rows.pop(None, 0) + self._window.known
-            self._plan.skipped.update({str(reason): count for reason, count in rows.items()})
+            self._skip(rows)
         else:
             super()._count_idle(rows)
 
@@ -230,6 +230,11 @@ class FireStream(FireOnce):
                 self._held.forget_older_than(
                     self._now - REMEMBER_STREAM_KEYS_SECONDS, from_seq=self._state.identity_since
                 )
+        if (
+            self._window.stages_cancellations
+        ):  # These are for kept records, and must not cancel the input's own.
+            first_seq = self._window.first_seq
+            self._skip(self._staged.drop_beside_others(Verdict.DELETE, first_seq, from_seq=first_seq))
         super()._choose_records()
 
     def _guards(self) -> Iterable[Guard | None]:

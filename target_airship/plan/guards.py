@@ -40,7 +40,7 @@ def lost_ledger(sync: Sync, ledger: str, rows: int) -> Guard:
     initial = sync.settings.get("initial")
     would = "would record its first model" if initial == "skip" else f"would act on {rows:,} rows"
     return Guard(
-        "lost ledger",
+        "a lost ledger",
         rows,
         f"Nothing was sent: the ledger ({ledger}) does not know this sync, which {would}. If it has run under another "
         "name, give that in `renamed_from`. If it has run with another ledger, point `ledger_url` at that."
@@ -60,7 +60,7 @@ def changed_identity(sync: Sync, transition: Transition, identity: Identity, row
     else:
         effect = f"keeps its history, and acts on {rows:,} rows"
     return Guard(
-        "identity " + digest(str(sorted(identity.items()))),
+        "its identity:" + digest(str(sorted(identity.items()))),
         rows,
         f"Nothing was sent: the sync's {' and its '.join(transition.changes)}, so its history may not apply."
         + " If this is a second job that reads the same stream, give it a `name` of its own."
@@ -94,7 +94,7 @@ def foreign_list(sync: Sync, *, maker: str | None, size: int, rows: int) -> Guar
         else f"The sync `{maker}` made it"
     )
     return Guard(
-        "list",
+        "its list",
         loss,
         f"{nothing_done(sync)}: `{sync.replaces}` has {size:,} channels in Airship, and this sync, which has no "
         f"history of it, would replace them with {rows:,} rows. {why}. Give another `list`, or use {_approve(sync)} "
@@ -127,7 +127,7 @@ def uninstalls(sync: Sync, due: int) -> Guard | None:
 
 def recorded_nothing(sync: Sync, read: int) -> Guard:
     return Guard(
-        "recorded nothing",
+        "an empty first run",
         0,
         f"The first run is not finished, so nothing will be sent yet: it read {read:,} rows and recorded none, so all "
         "of them would look new once the model or `where` was put right. Check both. If none of these rows is the "

@@ -20,6 +20,7 @@ READING = "reading"
 """Stands for a part that changes when an upgrade has made the sync read its rows differently."""
 
 _READABLE = ("mode", "key", "api_url", "stream", "deleted_column", "list")
+_LIST_SYNTAX = str.maketrans("[]", "()", "'")
 _NO_CHANGE_OF_SETTINGS = ("name", "renamed_from", "resync")
 
 
@@ -108,6 +109,7 @@ def _in_words(name: str, before: str, now: str) -> str:
     what = {"key": "key", "mode": "kind of mode", "where": "`where` or its stream map's filter"}.get(
         name, f"`{name}`"
     )
+    before, now = (text.translate(_LIST_SYNTAX) if name == "key" else text for text in (before, now))
     return f"{what} has changed" + f" from {before or 'none'} to {now or 'none'}" * (name in _READABLE)
 
 

@@ -176,18 +176,19 @@ class Planner(ABC):
     def _count_idle(self, rows: Counter[str | None]) -> None:
         """`rows` need no request: by the reason to skip them, and None if they have lines to send."""
         self._plan.unchanged += rows.pop(None, 0) + self._window.known
+        self._skip(rows)
+
+    def _skip(self, rows: Counter[str | None]) -> None:
         self._plan.skipped.update({str(reason): count for reason, count in rows.items()})
 
     def _choose_records(self) -> None:
         """Leave one record for each key."""
         window, staged = self._window, self._staged
-        if window.has_natural_key and (self._has_problems or self.staging(self._sync).lapses):
+        if window.has_natural_key and (window.stages_cancellations or self.staging(self._sync).lapses):
             # Another row of a person's is no reason to leave them subscribed, but is one to spare them an uninstall.
             is_request = self.removes_every_row and not self._sync.uninstalls
-            dropped = staged.drop_ignored_beside_others(
-                window.first_seq, from_seq=0 if is_request else window.first_seq
-            )
-            self._plan.skipped["does not match `where`"] += dropped
+            since = 0 if is_request else window.first_seq
+            self._skip(staged.drop_beside_others(Verdict.IGNORE, window.first_seq, from_seq=since))
         if self._has_problems:
             staged.withdraw(self._fates_withdrawn())
         self._weigh_records()
@@ -263,7 +264,10 @@ class Planner(ABC):
                 return guards.lost_ledger(sync, self._ledger.db.name, self._outbox.count_rows())
             self._phase = Phase.NEW  # A quiet run decides nothing.
         elif transition.response.asks and not (is_allowed and transition.is_first_run_flag_enough):
-            return guards.changed_identity(sync, transition, self._identity, self._outbox.count_rows())
+            guard = guards.changed_identity(sync, transition, self._identity, self._outbox.count_rows())
+            return (
+                replace(guard, rows=0) if self.is_endless else guard
+            )  # A window's size is a matter of chance.
         return None
 
     def _adopt_identity(self) -> None:

@@ -96,6 +96,6 @@ def recall_refreshes(window: Window, ledger: SyncLedger, now: int) -> None:
 
 def waiting_message(name: str, rows: int) -> str:
     return (
-        f"{rows:,} rows that an earlier run left unsent are waiting, and did not come again. They may no longer be "
-        f"wanted. Use --retry {quote(name)} to have the next run take them, or --discard {quote(name)} to drop them."
+        f"Unsent rows of an earlier run are waiting: {rows:,} did not come again, and may no longer be wanted. "
+        f"Use --retry {quote(name)} to have the next run take them, or --discard {quote(name)} to drop them."
     )

@@ -40,6 +40,8 @@ class Staging:
     """The records that are deleted or fail `where`."""
     lapses: bool = False
     """Even those that fail `where` under a natural key, which may be some other row of the same person."""
+    cancellations: bool = False
+    """Every deleted or failing record that has a key, since it may take the place of a kept one."""
     place_for_key: bool = False
     """A line for a row with nothing to send, so that its key does not fire later."""
     place_for_subject: bool = False
@@ -147,16 +149,15 @@ class Translator:
         if isinstance(why, DeletedElsewhere) and self.key.is_natural:
             verdict = Verdict.IGNORE
         is_foreign = verdict is Verdict.IGNORE and self.key.is_natural and not staging.lapses
-        needs_no_line = (
-            isinstance(why, Unsaid) or is_foreign or (verdict >= Verdict.DELETE and not staging.departures)
-        )
+        is_unwanted = is_foreign or (verdict >= Verdict.DELETE and not staging.departures)
+        needs_no_line = isinstance(why, Unsaid) or (is_unwanted and not staging.cancellations)
         if needs_no_line and not self._read_choices:
             found.dropped[str(why)] += 1
             return
         subject, key = self._what_is_known(seq, record)
         if (
             verdict is Verdict.DELETE
-            and not needs_no_line
+            and staging.departures
             and (key is None or not record.keys() >= set(self.key.columns))
         ):
             key, verdict = None, Verdict.REJECT

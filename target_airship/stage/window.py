@@ -34,9 +34,11 @@ class Window:
         self._state = state
         self.made_old_requests = old_reading.made_the_requests(sync, settings, state.rendered_under)
         problems = Problems(ledger)
-        has_problems = problems.any_open()
+        self.stages_cancellations = has_problems = problems.any_open()
         # A record that fails `where` takes the place of a kept one, and so does one whose key has fired.
-        self._staging = replace(staging, lapses=True, only_unknown_keys=False) if has_problems else staging
+        self._staging = (
+            replace(staging, cancellations=True, only_unknown_keys=False) if has_problems else staging
+        )
         self._translator: Translator | None = None
         self._logged: list[str] = []
 
