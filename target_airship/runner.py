@@ -43,6 +43,8 @@ from target_airship.state import Phase, SyncState, Trip
 from target_airship.syncs.base import RowSync, Sync
 from target_airship.syncs.lists import ListSync
 
+_PRUNE_EVERY_SECONDS = 3600
+
 
 @dataclass(frozen=True)
 class Shared:
@@ -82,7 +84,7 @@ class Runner:
         self._settings = settings_digest(sync, shared.client.hosts.rest)
         self._state = SyncState(sync.type)
         self._is_open = self._has_recalled = self._has_planned = False
-        self._unplanned = 0
+        self._unplanned = self._pruned_at = 0
         self._plan: Plan | None = None
         """That of a window whose outbox is open."""
         self._keeper: SyncLedger | None = None
@@ -235,7 +237,9 @@ class Runner:
             stored = self._keeper.state()
             self._save_as(
                 self._keeper,
-                msgspec.structs.replace(SyncState.decode(stored) if stored else self._state, layout=layout),
+                msgspec.structs.replace(
+                    SyncState.decode(stored) if stored else SyncState(sync.type), layout=layout
+                ),
             )
         keep_unread(
             self._keeper,
@@ -303,6 +307,9 @@ class Runner:
         self._reporter.report_problems(first_seq=self._window.first_seq)
         if self.is_endless:
             self._window.clear()
+            if abs(time.time() - self._pruned_at) > _PRUNE_EVERY_SECONDS:  # Its end may never come.
+                with self._ledger.db.transaction():
+                    self._prune()
 
     def _note_signal(self) -> None:
         """Ctrl-C is a person saying that this run was a mistake, so what it leaves waits for them."""
@@ -322,10 +329,14 @@ class Runner:
             state = msgspec.structs.replace(state, layout=self._window.layout)
         with ledger.db.transaction():
             self._save(state, last_run=(report := to_json(self.tally.as_last_run(self._shared.run))))
-            self._problems.prune(now)
-            history, days = History(ledger), self._shared.config["history_days"]
-            history.add_run(self._shared.run, now, report)
-            history.prune(before=now - days * DAY if days else now + 1)
+            History(ledger).add_run(self._shared.run, now, report)
+            self._prune()
+
+    def _prune(self) -> None:
+        now, days = int(time.time()), self._shared.config["history_days"]
+        self._pruned_at = now
+        self._problems.prune(now)
+        History(self._ledger).prune(before=now - days * DAY if days else now + 1)
 
     def _save(self, state: SyncState | None = None, *, last_run: str | None = None) -> None:
         notes = {name: note for name, note in self._notes.items() if not name.startswith("_")}

@@ -34,8 +34,9 @@ class Decisions:
                     "An approval cannot stand in for proof that a model is whole."
                 )
             ledger.approve(Approval(trip.guard, trip.rows, trip.run), trip.settings)
+        guard = trip.guard.partition(":")[0]
         self._say(
-            f"Approved. The guard on {trip.guard.partition(':')[0]} will let one run of `{name}` pass, within 8 days and under the same settings."
+            f"Approved. The guard on {guard} lets `{name}` pass once, within 8 days, under the same settings."
         )
 
     def retry(self, name: str, *, in_doubt: bool) -> None:

@@ -279,7 +279,8 @@ class Closing:
         reason = sa.case((~is_unsent, sa.func.coalesce(outbox.c.reason, receipts.c.reason)))
         by_row = {"partition_by": outbox.c.seq}
         removes = sa.func.max(sa.case((outbox.c.action == Action.REMOVE, 1), else_=0)).over(**by_row)  # type: ignore[arg-type]
-        action = sa.case((removes == 1, Action.REMOVE), else_=outbox.c.action)
+        # SEND sorts after CONSENT, which thus stands only for a record that has nothing else left to do.
+        action = sa.case((removes == 1, Action.REMOVE), else_=sa.func.max(outbox.c.action).over(**by_row))  # type: ignore[arg-type]
         place = sa.func.row_number().over(**by_row, order_by=self.outcome.desc())  # type: ignore[arg-type]
         parts = (
             *outbox.c["seq", "key", "subject", "owner"],

@@ -275,6 +275,9 @@ class Database(ABC):
     def analyze(self, table: sa.Table, rows_changed: int) -> None:
         """Tell the query planner about new rows."""
 
+    def expect_few_rows(self) -> None:  # noqa: B027 (only PostgreSQL needs telling)
+        """Undo what `analyze` concluded from a large window."""
+
     @abstractmethod
     def shrink(self) -> None:
         """Give back the room of what was deleted, where that is cheap. Call it outside a transaction."""

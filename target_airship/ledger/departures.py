@@ -42,13 +42,13 @@ class Departures:
         before = sa.func.max(sa.case((keyless(new.key), _EVER), else_=keys_since))
         is_rejected = new.verdict == Verdict.REJECT
         db.fill(subjects, sa.select(new.subject, before).where(is_rejected).group_by(new.subject))
-        stays = (
-            sa.exists().where(self._diff.same_line).correlate(lines)
-            | sa.exists().where(is_rejected, new.key == lines.c.key)
-            | sa.exists().where(subjects.c.subject == lines.c.subject, lines.c.first_seq < subjects.c.seq)
+        has_no_record = (
+            ~sa.exists().where(self._diff.same_line).correlate(lines)
+            & ~sa.exists().where(is_rejected, new.key == lines.c.key)
+            & ~sa.exists().where(subjects.c.subject == lines.c.subject, lines.c.first_seq < subjects.c.seq)
         )
         spoken_of = lines.c.key.in_(sa.select(new.key).where(new.verdict != Verdict.IGNORE))
-        if self._find(~stays if by_absence else spoken_of & ~stays):
+        if self._find(has_no_record if by_absence else spoken_of & has_no_record):
             is_gone = sa.exists().where(*(gone.c[name] == lines.c[name] for name in _LINE))
             theirs = sa.select(gone.c.subject)
             remaining = sa.select(lines.c.subject, lines.c.item).where(

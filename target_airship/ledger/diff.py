@@ -6,7 +6,7 @@ import sqlalchemy as sa
 
 from target_airship.ledger.database import Condition
 from target_airship.ledger.lines import ERASED, Lines
-from target_airship.ledger.scratch import fresh, requested
+from target_airship.ledger.scratch import fresh, neighbours, requested
 from target_airship.ledger.staged import Staged
 from target_airship.ledger.tables import Status, lines, problems
 from target_airship.model import Novelty, Verdict
@@ -78,30 +78,23 @@ class Diff:
     def overtaken_retries(self, first_seq: int) -> Iterator[list[tuple[int, str, str]]]:
         """Pages of (ID, body, later bodies on a line each), for retries that a later row about their subject has
         passed. A kept record is passed by what was read after it, and one in the input by what follows it there."""
-        new, follower = self._new, self._staged.table.alias()
+        new, follower, other = self._new, self._staged.table.alias(), neighbours.c
         was_problem = sa.exists().where(self._held.ledger.owns(problems), problems.c.key == new.key)
-        follows = (
-            sa.exists()
-            .where(follower.c.key == lines.c.key, follower.c.seq > new.seq)
-            .correlate(lines, new.seq.table)
-        )
-        is_later = sa.case((new.seq < first_seq, lines.c.seq > new.seq), else_=follows)
-        others = (
-            self._held.mine
-            & (lines.c.subject == new.subject)
-            & (lines.c.key != new.key)
-            & (lines.c.body != "")
-        )
         is_retry = self.is_fresh & (new.verdict == Verdict.SEND) & ((new.seq < first_seq) | was_problem)
-        if not self._db.any(is_retry):
-            return
-        query = (
-            sa.select(new.id, sa.func.min(new.body), sa.func.aggregate_strings(lines.c.body, "\n"))
-            .where(is_retry, others, lines.c.status == Status.ACCEPTED, is_later)
-            .group_by(new.id)
+        theirs = self._held.mine & lines.c.subject.in_(sa.select(new.subject).where(is_retry))
+        accepted = sa.select(*lines.c["subject", "item", "key", "body", "seq"]).where(
+            theirs, lines.c.status == Status.ACCEPTED, lines.c.body != ""
         )
+        if not (self._db.any(is_retry) and self._db.fill(neighbours, accepted)):
+            return
+        follows = sa.exists().where(follower.c.key == other.key, follower.c.seq > new.seq)
+        is_later = sa.case((new.seq < first_seq, other.seq > new.seq), else_=follows)
+        is_another_row = (other.subject == new.subject) & (other.item == new.item) & (other.key != new.key)
+        query = sa.select(
+            new.id, sa.func.min(new.body), sa.func.aggregate_strings(other.body, "\n")
+        ).group_by(new.id)
         with self._db.transaction(writes=False):
-            yield from map(list, self._db.scan(query))
+            yield from map(list, self._db.scan(query.where(is_retry, is_another_row, is_later)))
 
     def leave_out(self, condition: Condition) -> None:
         """Of `fresh`, by a condition on the staged lines."""

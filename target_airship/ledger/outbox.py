@@ -30,7 +30,6 @@ class Terms(msgspec.Struct, frozen=True, kw_only=True):
 
     run: str
     settings: str
-    first_seq: int
     unsent_as: Standing
     # What to keep of a record.
     keeps_unsent: bool
@@ -86,9 +85,8 @@ class Outbox:
         """What `Queue.note_rows` found, in order."""
         return (seq for page in self._db.pages(sa.select(seqs), tuple[int]) for (seq,) in page)
 
-    def any(self, actions: Sequence[Action] | None = None) -> bool:
-        """With `actions`, only those that are to be sent count."""
-        return self._db.any(self._mine if actions is None else self._sendable(actions))
+    def any(self) -> bool:
+        return self._db.any(self._mine)
 
     def count(self, action: Action) -> int:
         return self._db.count(outbox, self._sendable([action]))

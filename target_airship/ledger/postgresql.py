@@ -17,6 +17,7 @@ from target_airship.ledger.hashes import HASH_LENGTH
 LOCK_WAIT_SECONDS = 10.0
 
 _ROWS_WORTH_ANALYZING = 500
+_ROWS_THAT_ARE_BULK = 2000
 _BULKY = ("body", "source", "request", "reason", "record")  # Slow to analyze, and no plan depends on them.
 _ATTEMPT_SECONDS = 0.05
 _WRITERS = "hashtext('airship_ledger'), 0"
@@ -93,6 +94,13 @@ class PostgreSQL(Database):
         if rows_changed >= _ROWS_WORTH_ANALYZING:
             keys = [f'"{column.name}"' for column in table.c if column.name not in _BULKY]
             self.sql(f"ANALYZE (SKIP_LOCKED) {table.name} ({','.join(keys)})")
+
+        if rows_changed >= _ROWS_THAT_ARE_BULK:
+            # It underestimates joins on several columns, and would then scan one table for each row of another.
+            self.sql("SET enable_nestloop = off")
+
+    def expect_few_rows(self) -> None:
+        self.sql("RESET enable_nestloop")
 
     def shrink(self) -> None:
         pass  # The server's autovacuum does.

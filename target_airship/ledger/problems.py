@@ -121,7 +121,8 @@ class Problems:
     def drop_taken(self, staged: Staged, first_seq: int) -> None:
         """Those that this window took as input, and that turned out to need no request."""
         taken = sa.select(staged.recalled.c.seq).where(staged.recalled.c.fate != Fate.WAIT)
-        self._drop_idle(problems.c.seq.in_(taken) | (problems.c.seq >= first_seq))
+        self._drop_idle(problems.c.seq.in_(taken))
+        self._drop_idle(problems.c.seq >= first_seq)
 
     def drop_absent(self, first_seq: int, *, rejected_too: bool, only_without_record: bool = False) -> int:
         """Of earlier runs. Returns how many unsent rows that drops, apart from removals, which are found anew."""

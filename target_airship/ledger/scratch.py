@@ -87,6 +87,12 @@ gone = table(
     Column("is_live", Boolean),  # Its row is still in the model.
 )
 leaving = table("leaving", *(Column(name, TEXT, primary_key=True) for name in ("subject", "item")))
+neighbours = table(
+    "neighbours",
+    *(Column(name, TEXT, primary_key=True) for name in ("subject", "item", "key")),
+    *texts("body"),
+    *numbers("seq"),
+)
 heirs = table("heirs", number("id"), *numbers("status", "at", "first_seq"))
 rewritten = table("rewritten", number("id"), *texts("request"))
 subjects = table("subjects", Column("subject", TEXT, primary_key=True), *numbers("seq"))

@@ -45,6 +45,7 @@ class Staged:
     def clear(self) -> None:
         for table in (self.table, self.recalled, self.choices):
             self._db.empty(table)
+        self._db.expect_few_rows()
         self._loaded = 0
         self.has_choices = self.has_recalled = self.has_merged = self.has_rows_of_several_lines = False
 
@@ -89,10 +90,11 @@ class Staged:
     def drop_replaced(self, first_seq: int, *, keep_latest_time: bool) -> int:
         """Keep the last record of each repeated key. Returns how many of the input's records that drops."""
         c, is_repeated = self.c, self.c.key.in_(sa.select(repeated.c.key))
-        if keep_latest_time:
+        if keep_latest_time and self.any(is_repeated, c.occurred > 0):
             other = self.table.alias()
             latest = sa.select(sa.func.max(other.c.occurred)).where(other.c.key == c.key).scalar_subquery()
-            self._db.run(self.table.update().where(is_repeated).values(occurred=latest))
+            is_last = c.seq.in_(sa.select(repeated.c.seq))
+            self._db.run(self.table.update().where(is_repeated, is_last).values(occurred=latest))
         earlier = is_repeated & sa.exists().where(repeated.c.key == c.key, repeated.c.seq > c.seq)
         replaced = self.count(earlier, c.seq >= first_seq)
         self.drop(earlier)

@@ -77,7 +77,7 @@ class FireOnce(Planner):
         return self._sync.is_message and not self._why_not_whole(trusted=trusted, mirror=True)
 
     def _fates_withdrawn(self) -> list[Fate]:
-        return [Fate.WAIT, Fate.RETRY] if self._has_whole_model else [Fate.WAIT]
+        return list(Fate) if self._has_whole_model else [Fate.WAIT]
 
     def _discard_absent(self) -> int:
         if self._has_whole_model:

@@ -330,7 +330,6 @@ class Planner(ABC):
         return Terms(
             run=context.run,
             settings=context.settings,
-            first_seq=window.first_seq,
             unsent_as=Standing.STOPPED if self._plan.tripped else Standing.FAILED,
             keeps_unsent=not self.is_mirror,
             columns=sorted(window.columns),

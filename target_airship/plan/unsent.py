@@ -55,15 +55,15 @@ def recall(
     unusable = 0
     for page in Problems(ledger).open_pages(before_seq=window.first_seq):
         found = [(problem, kept.decoded(problem.record)) for problem in page if problem.record]
-        by_fate: dict[Fate | None, list[tuple[int, KeptRecord]]] = defaultdict(list)
+        by_fate: dict[tuple[Fate | None, bool], list[tuple[int, KeptRecord]]] = defaultdict(list)
         for problem, record in found:
             fate = fate_of(
                 problem, record, sync, settings=settings, approved_runs=approved_runs, removes=removes
             )
-            by_fate[fate].append((problem.seq, record))
-        for fate, records in by_fate.items():
+            by_fate[fate, problem.action is Action.CONSENT].append((problem.seq, record))
+        for (fate, only_choices), records in by_fate.items():
             if fate is not None:
-                keys = window.add_kept(records, is_taken=fate is not Fate.WAIT)
+                keys = window.add_kept(records, is_taken=fate is not Fate.WAIT, only_choices=only_choices)
                 window.staged.note_recalled([(seq, key, int(fate)) for seq, key in keys.items()])
                 unusable += (len(records) - len(keys)) * (fate is not Fate.WAIT)
     if sync.uninstalls:  # A record that was kept before it was planned has only now shown what it asks for.

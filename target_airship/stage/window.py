@@ -93,7 +93,9 @@ class Window:
         if self._state.upgraded:
             self.reads_differently |= old_reading.differs(self._sync, translator.binding, records)
 
-    def add_kept(self, records: Sequence[tuple[int, KeptRecord]], *, is_taken: bool) -> dict[int, str | None]:
+    def add_kept(
+        self, records: Sequence[tuple[int, KeptRecord]], *, is_taken: bool, only_choices: bool = False
+    ) -> dict[int, str | None]:
         """Stage what the present settings can read of them, under their old numbers. Returns those, with their keys.
 
         Records that are not taken are staged only to see whether later ones take their place.
@@ -113,6 +115,8 @@ class Window:
                 {column: as_number(record[column]) for column in self.layout.decimals & record.keys()}
             )
         lines = translator.translate(usable)
+        if only_choices:  # The rest of such a record was replaced by a later one, or had nothing to send.
+            lines = Translation([], [], lines.choices, Counter())
         self.staged.add(lines.sendable, lines.unsendable, lines.choices)
         keys = {seq: translator.key_of(seq, record) for seq, record in usable}
         if self.made_old_requests or not is_taken:
