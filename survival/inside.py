@@ -4,6 +4,7 @@ import gc
 import os
 import pkgutil
 import resource
+import socket
 import sys
 import tempfile
 import time
@@ -23,7 +24,7 @@ _PHASES = {
     "courier": "sending",
     "upload": "sending",
     "recovery": "closing the outbox",
-    "router": "reading",
+    "window": "reading",
     "opening": "opening the ledger",
 }
 
@@ -36,6 +37,8 @@ class Conditions:
     date: float | None = None
     """When its clock starts, if not now."""
     clock_speed: float = 1
+    ports: Mapping[int, int] = field(default_factory=dict)
+    """Where a connection to each port goes instead."""
     spare_memory: int | None = None
     """The bytes of address space that it may take beyond what it starts with."""
     largest_file: int | None = None
@@ -70,6 +73,8 @@ def _impose(conditions: Conditions, leash: Connection) -> None:
         setattr(sys.modules[module], constant, value)
     if conditions.date or conditions.clock_speed != 1:
         _set_clock(conditions.date or time.time(), conditions.clock_speed)
+    if conditions.ports:
+        _redirect(conditions.ports)
     if conditions.spare_memory:
         _cap_memory(conditions.spare_memory)
     if conditions.largest_file is not None:
@@ -82,6 +87,11 @@ def _set_clock(date: float, speed: float) -> None:
     """Only the date is affected. Timeouts and windows use the monotonic clock."""
     real, began = time.time, time.time()
     time.time = lambda: date + (real() - began) * speed
+
+
+def _redirect(ports: Mapping[int, int]) -> None:
+    real = socket.getaddrinfo
+    socket.getaddrinfo = lambda host, port, *more, **named: real(host, ports.get(port, port), *more, **named)
 
 
 def _cap_memory(spare: int) -> None:

@@ -1,6 +1,6 @@
 """Writes a ledger in today's format as SQL, for later releases to open: python -m survival.keepsake.
 
-A format that has been released keeps its files in tests/stored for good. A new format adds its own.
+Run it when a new format is released, and add that to `RELEASED_FORMATS`. Its files then stay in tests/stored for good.
 """
 
 import json
@@ -22,8 +22,12 @@ from target_airship.ledger.tables import FORMAT_VERSION
 from tests.support.postgres import NOT_INSTALLED, Database, find_programs, running_server
 
 FOLDER = Path(__file__).parents[1] / "tests" / "stored"
+RELEASED_FORMATS = (1,)
 WRITTEN_AT = 1_750_000_000
 """The date that the target is given, since what it keeps of events and messages expires."""
+
+_PORT = 1
+"""The target is always given this one, and led to the sandbox's, since a history belongs to one `api_url`."""
 
 _SEND = {"initial": "send"}
 SYNCS = {
@@ -48,11 +52,13 @@ class Keeper:
         self._ledger_url = ledger_url
         self._date = date
 
-    def run(self, name: str, rows: Iterable[int], *flags: str, killed_after: int = 0) -> Ending:
-        """`killed_after` is a number of requests."""
+    def run(
+        self, name: str, rows: Iterable[int], *flags: str, whole: bool = True, killed_after: int = 0
+    ) -> Ending:
+        """`whole` gives the proof that the rows are a whole model. `killed_after` is a number of push requests."""
         keys, case, rows = self._sandbox.credentials, SYNCS[name], list(rows)
         config = {
-            "api_url": self._sandbox.url,
+            "api_url": f"http://127.0.0.1:{_PORT}",
             "app_key": keys.app_key,
             "client_id": keys.client_id,
             "client_secret": keys.client_secret,
@@ -61,13 +67,13 @@ class Keeper:
             "max_rejected_percent": 100,
             "syncs": [case.settings | {"name": name, "key": ["id"]}],
         }
-        records = [{"id": row, "_row_count": len(rows), **case.record(row, 0)} for row in rows]
-        with Process(
-            "target", self._folder, config, *flags, conditions=Conditions(date=self._date)
-        ) as process:
+        proof = {"_row_count": len(rows)} if whole else {}
+        records = [{"id": row, **proof, **case.record(row, 0)} for row in rows]
+        conditions = Conditions(date=self._date, ports={_PORT: self._sandbox.port})
+        with Process("target", self._folder, config, *flags, conditions=conditions) as process:
             if killed_after:
                 kill = {"when": "after", "hook": lambda _: process.signal(signal.SIGKILL)}
-                self._sandbox.faults.add(skip=killed_after - 1, **kill)
+                self._sandbox.faults.add(path="/api/push", skip=killed_after - 1, **kill)
             process.feed([json.dumps(records).encode()])
             return process.end()
 
@@ -78,24 +84,27 @@ def fill(ledger_url: str) -> None:
         for name in SYNCS:
             first = keeper.run(name, known, "--allow-first-run")
             forbid(f"The first run of {name} failed", first.code and first.stderr)
-        sandbox.faults.add(status=500, when="after", skip=2)  # After two that set the rejected row apart.
-        keeper.run("pushes", [IN_DOUBT])
-        keeper.run("broadcasts", [CRASHED], killed_after=2)  # The first retries the rejected row.
+        # After two that set the rejected row apart.
+        sandbox.faults.add(path="/api/push", status=500, when="after", skip=2)
+        keeper.run("pushes", [IN_DOUBT], whole=False)
+        keeper.run(
+            "broadcasts", [CRASHED], whole=False, killed_after=2
+        )  # The first retries the rejected row.
         sandbox.faults.add(status=429, times=None)
         for name in ("events", "pushes", "sequences"):
-            keeper.run(name, [UNSENT])
+            keeper.run(name, [UNSENT], whole=False)
         for name in ("profiles", "tags"):  # The last delivered row leaves, and Airship is not told.
             keeper.run(name, [*DELIVERED[:-1], REJECTED, UNSENT])
 
 
-def _sqlite_dump() -> str:
+def sqlite_dump() -> str:
     with TemporaryDirectory() as folder:
         fill(f"sqlite:///{folder}/ledger.db")
         with closing(sqlite3.connect(f"{folder}/ledger.db")) as ledger:
             return "\n".join(["PRAGMA journal_mode = WAL;", *ledger.iterdump(), ""])
 
 
-def _postgresql_dump(programs: Path, database: Database) -> str:
+def postgresql_dump(programs: Path, database: Database) -> str:
     fill(database.url)
     command = [programs / "pg_dump", "--inserts", "--no-owner", "--no-privileges", database.url]
     lines = subprocess.run(command, capture_output=True, text=True, check=True).stdout.splitlines()
@@ -105,9 +114,11 @@ def _postgresql_dump(programs: Path, database: Database) -> str:
 
 
 def main() -> None:
+    if FORMAT_VERSION in RELEASED_FORMATS:
+        sys.exit(f"Format {FORMAT_VERSION} has been released, so its files must stay as they are.")
     programs = find_programs() or sys.exit(NOT_INSTALLED)
     with running_server(programs) as server:
-        dumps = {"sqlite": _sqlite_dump(), "postgresql": _postgresql_dump(programs, server)}
+        dumps = {"sqlite": sqlite_dump(), "postgresql": postgresql_dump(programs, server)}
     for dialect, dump in dumps.items():
         (FOLDER / f"ledger-{FORMAT_VERSION}.{dialect}.sql").write_text(dump)
 

@@ -11,26 +11,50 @@ from survival.keepsake import (
     FOLDER,
     IN_DOUBT,
     REJECTED,
+    RELEASED_FORMATS,
     SYNCS,
     UNSENT,
     WRITTEN_AT,
     Keeper,
+    postgresql_dump,
+    sqlite_dump,
 )
 from target_airship.ledger.tables import FORMAT_VERSION
+from tests.support.postgres import find_programs
 
-DUMPS = sorted(FOLDER.glob("ledger-*.sql"))
 NEW = 20
 
 
-@pytest.fixture(params=DUMPS, ids=lambda path: path.stem)
-def keeper(request, sandbox, tmp_path):
-    if request.param.stem.endswith("postgresql"):
+@pytest.fixture(scope="module", params=sorted({*RELEASED_FORMATS, FORMAT_VERSION}))
+def version(request):
+    return request.param
+
+
+@pytest.fixture(scope="module", params=["sqlite", "postgresql"])
+def dialect(request):
+    return request.param
+
+
+@pytest.fixture(scope="module")
+def dump(request, version, dialect):
+    """A format that is not yet released may still change, so its ledger is written afresh."""
+    if version in RELEASED_FORMATS:
+        return (FOLDER / f"ledger-{version}.{dialect}.sql").read_text()
+    if dialect == "sqlite":
+        return sqlite_dump()
+    with request.getfixturevalue("postgres_server").fresh_database() as database:
+        return postgresql_dump(find_programs(), database)
+
+
+@pytest.fixture
+def keeper(request, dump, dialect, sandbox, tmp_path):
+    if dialect == "postgresql":
         database = request.getfixturevalue("postgres")
-        database.execute(request.param.read_text())
+        database.execute(dump)
         url = database.url
     else:
         with closing(sqlite3.connect(tmp_path / "ledger.db")) as ledger:
-            ledger.executescript(request.param.read_text())
+            ledger.executescript(dump)
         url = f"sqlite:///{tmp_path}/ledger.db"
     return Keeper(sandbox, tmp_path, url, date=WRITTEN_AT + 3600)
 
@@ -44,32 +68,52 @@ def subjects(name, *rows):
     return sorted(SYNCS[name].shape.subject(row) for row in rows)
 
 
-def test_the_present_format_is_kept_for_both_databases():
-    assert {f"ledger-{FORMAT_VERSION}.{name}" for name in ("sqlite", "postgresql")} <= {
-        each.stem for each in DUMPS
+def test_the_stored_ledgers_are_those_of_the_released_formats():
+    assert {path.name for path in FOLDER.glob("ledger-*.sql")} == {
+        f"ledger-{version}.{dialect}.sql"
+        for version in RELEASED_FORMATS
+        for dialect in ("sqlite", "postgresql")
     }
 
 
-def test_status_shows_all_that_it_held(keeper):
-    """A rejected row whose retry met the 429s counts as unsent."""
+def test_status_shows_all_that_it_held(keeper, version):
+    """A row whose removal is unsent is still held."""
+    # Since format 2, a row that was in flight in a crash is held only once the next run has done the accounts.
+    broadcasts = 5 if version == 1 else 4
     status = keeper.run("pushes", [], "--status").stderr
     assert [line for line in status.splitlines() if ": holds " in line] == [
-        "broadcasts (push): holds 5 rows; rejected 1, in doubt 1, unsent 0",
+        f"broadcasts (push): holds {broadcasts} rows; rejected 1, in doubt 1, unsent 0",
         "events (custom_events): holds 5 rows; rejected 1, in doubt 0, unsent 1",
         "members (static_list): holds 4 rows; rejected 1, in doubt 0, unsent 0",
-        "profiles (named_users): holds 4 rows; rejected 1, in doubt 0, unsent 2",
-        "pushes (templated_push): holds 6 rows; rejected 0, in doubt 1, unsent 2",
+        "profiles (named_users): holds 5 rows; rejected 1, in doubt 0, unsent 2",
+        "pushes (templated_push): holds 6 rows; rejected 1, in doubt 1, unsent 1",
         "sequences (sequence): holds 5 rows; rejected 0, in doubt 0, unsent 1",
         "subscriptions (subscription_lists): holds 4 rows; rejected 1, in doubt 0, unsent 0",
-        "tags (tags): holds 4 rows; rejected 0, in doubt 0, unsent 3",
+        "tags (tags): holds 5 rows; rejected 0, in doubt 0, unsent 3",
     ]
     assert f"key {IN_DOUBT}, to u{IN_DOUBT}" in status
 
 
 @pytest.mark.parametrize(("name", "doubted"), [("events", []), ("pushes", [IN_DOUBT]), ("sequences", [])])
 def test_only_the_unsent_and_the_new_fire(keeper, sandbox, name, doubted):
-    assert keeper.run(name, [*DELIVERED, *doubted, NEW]).code == 0
+    assert keeper.run(name, [*DELIVERED, *doubted, UNSENT, NEW]).code == 0
     assert reached(sandbox, name) == subjects(name, UNSENT, NEW)
+
+
+@pytest.mark.parametrize("name", ["pushes", "sequences"])
+def test_an_unsent_message_that_does_not_come_again_waits_until_it_is_released(keeper, sandbox, name):
+    waiting = keeper.run(name, [NEW], whole=False)
+    assert (waiting.code, "--retry" in waiting.stderr) == (1, True)
+    assert reached(sandbox, name) == subjects(name, NEW)
+    assert keeper.run(name, [], "--retry", name).code == 0
+    assert keeper.run(name, [NEW], whole=False).code == 0
+    assert reached(sandbox, name) == subjects(name, UNSENT, NEW)
+
+
+def test_an_unsent_event_is_not_lost(keeper, sandbox):
+    assert keeper.run("events", [], "--retry", "events").code == 0
+    assert keeper.run("events", [NEW]).code == 0
+    assert reached(sandbox, "events") == subjects("events", UNSENT, NEW)
 
 
 def test_a_push_that_was_in_flight_in_a_crash_is_reported_and_not_repeated(keeper, sandbox):
