@@ -50,6 +50,11 @@ class Case:
         return {**sync, **lenient, **self.shape.settings, **self.options}
 
     @property
+    def harmless_edit(self) -> dict[str, Any]:
+        """A setting that makes no difference to these models, though the target cannot know that."""
+        return {"max_pushes_per_run": 999} if self.type == "push" else {"skip_anonymous": True}
+
+    @property
     def is_membership(self) -> bool:
         return self.type in ("tags", "subscription_lists")
 
@@ -135,6 +140,12 @@ SHAPES = {
         _profile("email_address"),
         lambda box: _plans(box.audience.by_address),
     ),
+    "sms_channels": Shape(
+        _PLAN,
+        lambda row: f"1503555{row:04}",
+        _profile("msisdn", sms_sender="12345", opted_in="2024-01-31T09:30:00Z"),
+        lambda box: _plans({each.number[0]: each for each in box.channels.values() if each.opt_in}),
+    ),
     "tags": Shape(
         {},
         _shared_user,
@@ -200,6 +211,7 @@ CASES = [
     Case("named_users", "stream"),
     *(Case("channels", mode) for mode in ("update", "stream")),
     *(Case("email_channels", mode) for mode in ("upsert", "stream")),
+    *(Case("sms_channels", mode) for mode in ("upsert", "stream")),
     *(Case("tags", mode) for mode in ("mirror", "upsert", "remove", "stream")),
     *(Case("subscription_lists", mode) for mode in ("mirror", "upsert", "remove", "stream")),
     Case("static_list", "mirror"),

@@ -134,7 +134,7 @@ class _Pipeline:
         for process in (tap, target):
             forbid("The pipeline stopped", not process.is_running() and process.end().stderr)
         with closing(sqlite3.connect(self._ledger)) as ledger:
-            (keys,) = ledger.execute("select count(*) from airship_rows").fetchone()
+            (keys,) = ledger.execute("select count(*) from airship_lines").fetchone()
         on_disk = sum(file.stat().st_size for file in self._folder.glob("ledger.db*"))
         return Sample(self._events, _resident_mb(tap), _resident_mb(target), keys, on_disk / 1e6)
 

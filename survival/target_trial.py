@@ -21,6 +21,7 @@ from survival.trial import SHORT_WAITS, Trial, patience
 
 _MOST_ROWS = 150
 _PIECES_OF_INPUT = 4
+_SHARE_FOLLOWED_BY_AN_EDIT = 1 / 3
 _PAUSE_IN_A_STREAM_SECONDS = 0.04
 
 
@@ -40,7 +41,7 @@ class TargetTrial(Trial):
         for case in cases:
             self._populate_airship(case)
         self._references = [(case, reference_for(case, self.source, set(self._held(case)))) for case in cases]
-        self._has_run = False
+        self._has_run = self._is_edited = False
         sandbox.latency = dice.choice([0, 0.002])
         sandbox.lists.processing_seconds = dice.choice([0, 0.03])
 
@@ -61,8 +62,14 @@ class TargetTrial(Trial):
 
     def _run_struck(self, fault: Fault) -> None:
         self._change_model(self._dice.choice(["change", "change", "change", "change back", "keep"]))
-        request = {"skip": self._dice.choice([0, 0, 1, 2, 5]), "when": self._dice.choice(["before", "after"])}
+        request = {
+            "skip": self._dice.choice([0, 1, 1, 2, 3, 5]),
+            "when": self._dice.choice(["before", "after"]),
+        }
         self._run(Blow(fault, self._dice, request, has_ledger=True))
+        if self._dice.random() < _SHARE_FOLLOWED_BY_AN_EDIT:
+            self._is_edited = not self._is_edited
+            self.story.append("A harmless setting was changed")
 
     def _finish_round(self) -> None:
         self._change_model(self._dice.choice(["change", "change back", "keep", "keep"]))
@@ -109,7 +116,10 @@ class TargetTrial(Trial):
         return self._project() | {
             "client_id": keys.client_id,
             "client_secret": keys.client_secret,
-            "syncs": [case.settings | {"stream": case.type} for case in self._cases],
+            "syncs": [
+                case.settings | {"stream": case.type} | (case.harmless_edit if self._is_edited else {})
+                for case in self._cases
+            ],
             "ledger_url": self._ledger.url,
             "allow_first_run": True,
             "max_rejected_percent": 100,

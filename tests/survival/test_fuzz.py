@@ -128,7 +128,7 @@ ANY = st.sampled_from(AWKWARD) | nested(
 _PROFILE = {"attributes": ["plan", "age", "birthdate", "preferences"], "tag_groups": ["interests"]}
 _PERSONAL = {"personalization": ["plan", "age"], "initial": "send"}
 MAPS = {
-    **dict.fromkeys(("named_users", "channels", "email_channels"), _PROFILE),
+    **dict.fromkeys(("named_users", "channels", "email_channels", "sms_channels"), _PROFILE),
     **dict.fromkeys(("templated_push", "sequence"), _PERSONAL),
     "attribute_list": {"attributes": ["plan", "age", "birthdate"]},
     "custom_events": {"properties": ["plan", "age"]},
@@ -189,7 +189,7 @@ def check_beside_a_sound_row(target, case, oddities, **settings):
 @pytest.mark.off_spec
 @pytest.mark.parametrize("kind", TYPES)
 def test_no_awkward_value_in_any_field_harms_the_run_or_another_row(target, postgres, kind):
-    case = Case(kind, TYPES[kind].modes[0])
+    case = Case(kind, next(iter(TYPES[kind].modes)))
     # One of each kind of consent will do.
     columns = [column for column in columns_of(case) if "_opted_" not in column or "commercial" in column]
     check_beside_a_sound_row(target, case, product(columns, AWKWARD), ledger_url=postgres.url)
