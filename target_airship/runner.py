@@ -13,10 +13,8 @@ import msgspec
 from airship_client.client import Client
 from airship_client.errors import AirshipError, Stopped
 from airship_plugin.errors import Failure
-from target_airship.deliver.courier import Courier
-from target_airship.deliver.delivery import Delivery, Route
-from target_airship.deliver.preview import Preview
-from target_airship.deliver.upload import Upload
+from target_airship.deliver.choosing import delivery_for
+from target_airship.deliver.delivery import Route
 from target_airship.input.layout import Layout
 from target_airship.input.objects import Record
 from target_airship.input.stream import Stream
@@ -27,8 +25,9 @@ from target_airship.ledger.problems import Problems
 from target_airship.ledger.suppressions import Suppressions
 from target_airship.ledger.sync_ledger import SyncLedger
 from target_airship.model import DAY, Action, Standing
+from target_airship.plan.context import Context
 from target_airship.plan.identity import settings_digest
-from target_airship.plan.planner import Context, Plan
+from target_airship.plan.plan import Plan
 from target_airship.plan.strategies import PLANNERS
 from target_airship.recovery import close_outbox, recover, recover_dead_runs
 from target_airship.renaming import take_over_former_name
@@ -37,11 +36,10 @@ from target_airship.reporting.reporter import Reporter
 from target_airship.reporting.tally import STOPPED, Tally
 from target_airship.rows.values import to_json
 from target_airship.signals import Stop
-from target_airship.stage.inbox import keep_unread
+from target_airship.stage.inbox import Inbox
 from target_airship.stage.window import Window
 from target_airship.state import Phase, SyncState, Trip
-from target_airship.syncs.base import RowSync, Sync
-from target_airship.syncs.lists import ListSync
+from target_airship.syncs.base import Sync
 
 _PRUNE_EVERY_SECONDS = 3600
 
@@ -87,7 +85,7 @@ class Runner:
         self._unplanned = self._pruned_at = 0
         self._plan: Plan | None = None
         """That of a window whose outbox is open."""
-        self._keeper: SyncLedger | None = None
+        self._inbox: Inbox | None = None
         with self._contained():
             self._open()
 
@@ -113,7 +111,7 @@ class Runner:
         window.layout, first_seq = layout, window.next_seq
         with self._contained():
             if self.stream.evidence.confirms_early:
-                self._keep_at_once(layout, records)
+                self._opened_inbox(layout).keep(layout, enumerate(records, first_seq))
             window.next_seq += len(records)
             if self.tally.errors:
                 return
@@ -132,12 +130,12 @@ class Runner:
             if not (plan := self._plan_window()).tripped:
                 held_back = [Action.REMOVE] * self.sync.uninstalls
                 self._delivery.start([action for action in Action if action not in held_back])
-            if plan.tripped or not (self.sync.uninstalls or isinstance(self.sync, ListSync)):
+            if plan.tripped or not (self.sync.uninstalls or self._delivery.is_processing):
                 self._close_window()
 
     def wait(self) -> None:
         """For Airship to process a list."""
-        if self._plan and isinstance(self.sync, ListSync):
+        if self._plan and self._delivery.is_processing:
             with self._delivering():
                 self._delivery.wait()
                 self._close_window()
@@ -194,7 +192,7 @@ class Runner:
             self._save,
             self._note_signal,
         )
-        self._delivery = self._choose_delivery(route)
+        self._delivery = delivery_for(sync, route, is_endless=self.is_endless)
         self._context = Context(
             sync,
             shared.config,
@@ -213,42 +211,21 @@ class Runner:
         self._is_open = True
         self._reporter.report_doubts_of_dead_run()
 
-    def _choose_delivery(self, route: Route) -> Delivery:
-        if self._shared.config["dry_run"]:
-            return Preview(self.sync, route)
-        if isinstance(self.sync, ListSync):
-            return Upload(self.sync, route)
-        assert isinstance(self.sync, RowSync)
-        return Courier(self.sync, route, goes_on_after_doubt=self.is_endless)
-
     def _recall(self) -> None:
         if not self._has_recalled:
             self._has_recalled = True
             self._planner.recall(self._context, self._state)
 
-    def _keep_at_once(self, layout: Layout, records: list[Record]) -> None:
-        """This tap will not send them again, whatever becomes of the run. So they are unsent until they are sent."""
-        sync, window = self.sync, self._window
-        if not self._keeper:
-            self._keeper = self._ledger
+    def _opened_inbox(self, layout: Layout) -> Inbox:
+        if not self._inbox:
+            ledger = self._ledger
             if opened := self._ledgers.records_to:
-                self._keeper = SyncLedger(opened(), self._ledger.app_key, self._ledger.name)
-                self._keeper.lock()
-            stored = self._keeper.state()
-            self._save_as(
-                self._keeper,
-                msgspec.structs.replace(
-                    SyncState.decode(stored) if stored else SyncState(sync.type), layout=layout
-                ),
-            )
-        keep_unread(
-            self._keeper,
-            sync,
-            layout,
-            enumerate(records, window.next_seq),
-            run=self._shared.run,
-            settings=self._settings,
-        )
+                (ledger := SyncLedger(opened(), ledger.app_key, ledger.name)).lock()
+            # A later run with no input of its own needs the layout to read the records.
+            state = SyncState.decode(stored) if (stored := ledger.state()) else SyncState(self.sync.type)
+            self._save_as(ledger, msgspec.structs.replace(state, layout=layout))
+            self._inbox = Inbox(ledger, self.sync, run=self._shared.run, settings=self._settings)
+        return self._inbox
 
     def _plan_window(self) -> Plan:
         window, ledger = self._window, self._ledger
@@ -318,14 +295,13 @@ class Runner:
 
     def _end_run(self) -> None:
         state, ledger, now = self._state, self._ledger, int(time.time())
-        if self._keeper and self._shared.stop.is_ctrl_c:
-            with self._keeper.db.transaction():
-                Problems(self._keeper).mark(Standing.INTERRUPTED, from_seq=self._first_seq)
+        if self._inbox and self._shared.stop.is_ctrl_c:
+            self._inbox.interrupt(from_seq=self._first_seq)
         if state.phase is Phase.NEW and not ledger.state():
             return
         if state.phase is Phase.STARTING and self.tally.read and not self.tally.errors:
             state = msgspec.structs.replace(state, phase=Phase.LIVE)
-        if self._keeper:
+        if self._inbox:
             state = msgspec.structs.replace(state, layout=self._window.layout)
         with ledger.db.transaction():
             self._save(state, last_run=(report := to_json(self.tally.as_last_run(self._shared.run))))

@@ -59,8 +59,13 @@ class Delivery(ABC):
     def start(self, actions: Sequence[Action]) -> None:
         """Raises what stopped it. Every request that was made has its receipt by then."""
 
+    @property
+    def is_processing(self) -> bool:
+        """Whether Airship is still at work on what `start` gave it."""
+        return False
+
     def wait(self) -> None:  # noqa: B027 (most are done when `start` returns)
-        """Until Airship has finished with what `start` gave it."""
+        """Until it is no longer processing."""
 
     def now(self) -> int | None:
         try:

@@ -14,7 +14,7 @@ from target_airship.ledger.consents import Consents
 from target_airship.model import Action, Change, Outcome, Receipt
 from target_airship.rows.values import decode, encode
 from target_airship.syncs.api import Answer, Needless, Refused
-from target_airship.syncs.base import RowSync, Sync
+from target_airship.syncs.base import RowSync
 from target_airship.syncs.lists import ListSync
 
 _SAMPLES = 2
@@ -42,48 +42,61 @@ class _Recorder:
         return {}
 
 
-class Preview(Delivery):
-    def __init__(self, sync: Sync, route: Route) -> None:
+class _Preview(Delivery):
+    def __init__(self, route: Route) -> None:
         super().__init__(route)
-        self._sync = sync
         self._samples: list[dict[str, Any]] = self.details.setdefault("sample_requests", [])
 
     def now(self) -> int:
         return int(time.time())
 
-    def start(self, actions: Sequence[Action]) -> None:
-        if isinstance(self._sync, ListSync):
-            self._sample_upload(self._sync)
-        elif isinstance(self._sync, RowSync):
-            for action in actions:
-                self._sample_requests(self._sync, action)
+    def _accept_the_rest(self) -> None:
         if self._outbox.terms():
             self._outbox.file_for_the_rest(Outcome.ACCEPTED)
 
-    def _sample_requests(self, sync: RowSync, action: Action) -> None:
-        recorder, wanted = _Recorder(self._client.credentials, self._samples), _SAMPLES
+
+class RequestsPreview(_Preview):
+    def __init__(self, sync: RowSync, route: Route) -> None:
+        super().__init__(route)
+        self._sync = sync
+
+    def start(self, actions: Sequence[Action]) -> None:
+        for action in actions:
+            self._sample(action)
+        self._accept_the_rest()
+
+    def _sample(self, action: Action) -> None:
+        sync, recorder, wanted = self._sync, _Recorder(self._client.credentials, self._samples), _SAMPLES
         for page in self._outbox.pages([action]):
-            for batch in islice(batches(self._without_skipped(sync, page), sync), wanted):
+            for batch in islice(
+                batches(self._without_skipped(page) if sync.keeps_consent else page, sync), wanted
+            ):
                 wanted -= 1
                 with suppress(Needless, Refused):
                     sync.send(recorder, batch[:_ROWS_IN_A_SAMPLE])
-            if not sync.keeps_consent:
+            if not sync.keeps_consent:  # Otherwise every page has to be looked at, for what would be skipped.
                 return
 
-    def _without_skipped(self, sync: RowSync, page: list[Change]) -> list[Change]:
-        if not sync.keeps_consent:
-            return page
+    def _without_skipped(self, page: list[Change]) -> list[Change]:
         ledger = self._route.ledger
         Consents(ledger.db, ledger.app_key).attach(page, self._route.window.staged)
-        reasons = [(change, sync.reason_to_skip(change)) for change in page]
+        reasons = [(change, self._sync.reason_to_skip(change)) for change in page]
         with ledger.db.transaction():
             self._outbox.file(
                 [Receipt([change], Outcome.SKIPPED, reason) for change, reason in reasons if reason]
             )
         return [change for change, reason in reasons if not reason]
 
-    def _sample_upload(self, sync: ListSync) -> None:
-        notes, self.has_carried_unchanged = self._route.notes, sync.uploads_every_row
+
+class UploadPreview(_Preview):
+    def __init__(self, sync: ListSync, route: Route) -> None:
+        super().__init__(route)
+        self._sync = sync
+
+    def start(self, actions: Sequence[Action]) -> None:
+        sync, notes = self._sync, self._route.notes
         if some := next(bodies(sync, self._route), [])[:_ROWS_IN_A_SAMPLE]:
             body = sync.header(notes) + "".join(sync.csv_lines(some, notes))
             self._samples.append({"method": "PUT", "path": f"{sync.path}/{sync.list_name}/csv", "body": body})
+        self.has_carried_unchanged = sync.uploads_every_row
+        self._accept_the_rest()

@@ -58,6 +58,10 @@ class Upload(Delivery):
             self._processing = resources.enter_context(ThreadPoolExecutor(1)).submit(self._upload, file)
             self._resources = resources.pop_all()
 
+    @property
+    def is_processing(self) -> bool:
+        return self._processing is not None
+
     def wait(self) -> None:
         processing, self._processing = self._processing, None
         if not processing:

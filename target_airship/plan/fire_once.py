@@ -67,8 +67,7 @@ class FireOnce(Planner):
         if self._problems.any_expired(self._now, **limits) and (now := self._context.witness.now()):
             with self._ledger.db.transaction():
                 expired = self._problems.expire(self._staged, self._now, airships=now, **limits)
-            self._plan.skipped["left unsent by an earlier run, and too late to send"] += expired
-            self._plan.from_ledger += expired
+            self._plan.give_up("left unsent by an earlier run, and too late to send", expired)
 
     @property
     def _has_whole_model(self) -> bool:

@@ -6,7 +6,7 @@ from target_airship.model import Verdict
 from target_airship.plan.planner import Planner
 from target_airship.stage.keys import natural_key, row_key
 from target_airship.stage.translator import Staging
-from target_airship.syncs.base import RowSync, Sync
+from target_airship.syncs.base import Sync
 
 
 class Forward(Planner):
@@ -35,7 +35,7 @@ class Forward(Planner):
 
     def _queue_changes(self) -> None:
         sync, diff = self._sync, self._diff
-        by_item = isinstance(sync, RowSync) and sync.packs_by_item
+        by_item = sync.packs_by_item
         order = self._queue.by_item(self._staged.table, diff.is_to_send) if by_item else []
         self._queue.add_lines(diff.is_to_send, order=order, effect=Effect.NONE, source=None)
 

@@ -32,13 +32,17 @@ def is_too_many(part: int, whole: int, percent: float) -> bool:
     return part * 100 > whole * percent and (part > FEW_ROWS or part >= whole)
 
 
+def counted(rows: int) -> str:
+    return f"{rows:,} row{'s' * (rows != 1)}"
+
+
 def _approve(sync: Sync) -> str:
     return f"--approve {quote(sync.settings.get('name', 'NAME'))}"
 
 
 def lost_ledger(sync: Sync, ledger: str, rows: int) -> Guard:
     initial = sync.settings.get("initial")
-    would = "would record its first model" if initial == "skip" else f"would act on {rows:,} rows"
+    would = "would record its first model" if initial == "skip" else f"would act on {counted(rows)}"
     return Guard(
         "a lost ledger",
         rows,
@@ -56,9 +60,9 @@ def changed_identity(sync: Sync, transition: Transition, identity: Identity, row
     if response.records:
         effect = f"records the next whole model and fires nothing for it; run it {_FULL_REFRESH}"
     elif response.forgets:
-        effect = f"forgets what it has sent, so removes none of that, and acts on {rows:,} rows as if they were new"
+        effect = f"forgets what it has sent, so removes none of that, and acts on {counted(rows)} as if they were new"
     else:
-        effect = f"keeps its history, and acts on {rows:,} rows"
+        effect = f"keeps its history, and acts on {counted(rows)}"
     return Guard(
         "its identity:" + digest(str(sorted(identity.items()))),
         rows,
@@ -97,7 +101,7 @@ def foreign_list(sync: Sync, *, maker: str | None, size: int, rows: int) -> Guar
         "its list",
         loss,
         f"{nothing_done(sync)}: `{sync.replaces}` has {size:,} channels in Airship, and this sync, which has no "
-        f"history of it, would replace them with {rows:,} rows. {why}. Give another `list`, or use {_approve(sync)} "
+        f"history of it, would replace them with {counted(rows)}. {why}. Give another `list`, or use {_approve(sync)} "
         "to take it over.",
     )
 
@@ -129,7 +133,7 @@ def recorded_nothing(sync: Sync, read: int) -> Guard:
     return Guard(
         "an empty first run",
         0,
-        f"The first run is not finished, so nothing will be sent yet: it read {read:,} rows and recorded none, so all "
+        f"The first run is not finished, so nothing will be sent yet: it read {counted(read)} and recorded none, so all "
         "of them would look new once the model or `where` was put right. Check both. If none of these rows is the "
         f"sync's, use {_approve(sync)}.",
     )

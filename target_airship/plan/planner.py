@@ -3,9 +3,9 @@
 import time
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
-from typing import Any, ClassVar, Protocol
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import ClassVar
 
 from target_airship.input.evidence import Evidence
 from target_airship.ledger.consents import Consents
@@ -16,69 +16,17 @@ from target_airship.ledger.problems import Problems
 from target_airship.ledger.queueing import Queue
 from target_airship.ledger.screening import Screening
 from target_airship.ledger.staged import Fate
-from target_airship.ledger.sync_ledger import Approval, SyncLedger
 from target_airship.model import Action, Standing, Verdict
 from target_airship.plan import guards, identity, unsent, upgrade
+from target_airship.plan.accounts import Accounts
+from target_airship.plan.context import Context
 from target_airship.plan.guards import Guard
-from target_airship.plan.identity import Identity, Response, Transition
+from target_airship.plan.identity import Response, Transition
+from target_airship.plan.plan import Plan
 from target_airship.stage import partial
 from target_airship.stage.translator import Staging
-from target_airship.stage.window import Window
 from target_airship.state import Phase, SyncState
-from target_airship.syncs.base import Notes, Sync, logger
-
-
-class Witness(Protocol):
-    """What a plan may need to know of Airship. A dry run's asks nothing."""
-
-    def now(self) -> int | None:
-        """By Airship's clock. None if it cannot be reached, and then nothing will be sent either."""
-
-    def foreign_list(self, rows: int) -> Guard | None: ...
-
-
-@dataclass(frozen=True)
-class Context:
-    """What is the same for every window of one sync's run."""
-
-    sync: Sync
-    config: Mapping[str, Any]
-    ledger: SyncLedger
-    window: Window
-    notes: Notes
-    witness: Witness
-    run: str
-    api_url: str
-    settings: str
-    """A digest of the sync's."""
-    approvals: list[Approval]
-
-
-@dataclass
-class Plan:
-    """What planning a window found. Its changes are in the outbox."""
-
-    phase: Phase
-    identity: Identity | None = None
-    """None if the sync's has changed and may not be adopted."""
-    starts_again: bool = False
-    tripped: Guard | None = None
-    faults: list[str] = field(default_factory=list)
-    """Why the run must fail, though what was planned can be sent."""
-    holds_state: bool = False
-    """The tap must start over, though nothing has failed."""
-    removals_due_since: int | None = None
-    # The rows that need no request.
-    unchanged: int = 0
-    skipped: Counter[str] = field(default_factory=Counter)
-    stopped: int = 0
-    """Those that a guard has stopped, if it has left nothing of the window: see `is_abandoned`."""
-    is_abandoned: bool = False
-    from_ledger: int = 0
-    """Earlier runs' rows that were taken as input, or given up."""
-    withheld_removals: int = 0
-    left_to: Counter[str] = field(default_factory=Counter)
-    """By the name of another mirror, what was not removed because that one holds it."""
+from target_airship.syncs.base import Sync, logger
 
 
 class Planner(ABC):
@@ -265,9 +213,8 @@ class Planner(ABC):
             self._phase = Phase.NEW  # A quiet run decides nothing.
         elif transition.response.asks and not (is_allowed and transition.is_first_run_flag_enough):
             guard = guards.changed_identity(sync, transition, self._identity, self._outbox.count_rows())
-            return (
-                replace(guard, rows=0) if self.is_endless else guard
-            )  # A window's size is a matter of chance.
+            # The size of an endless sync's window is a matter of chance, so an approval cannot go by it.
+            return replace(guard, rows=0) if self.is_endless else guard
         return None
 
     def _adopt_identity(self) -> None:
@@ -287,43 +234,16 @@ class Planner(ABC):
         plan.starts_again = self._starts_again
 
     def _account_for_rows(self) -> None:
-        """Count the rows that have no change, and make the records of those that have one last beyond this run."""
-        plan, window, new = self._plan, self._window, self._new
-        is_all_queued = self._queue.lines_queued == self._staged.count_lines()
-        if not is_all_queued:
-            self._queue.note_rows(with_extras=False)
-        self._count_idle(Counter() if is_all_queued else self._staged.count_by_reason(self._queue.is_idle))
-        plan.skipped += window.dropped
+        plan, accounts = self._plan, Accounts(self._context, self._queue, self._plan)
+        self._count_idle(accounts.idle_rows())
         if self._has_problems or self._staged.has_merged or self._staged.has_recalled:
-            plan.from_ledger += self._staged.count(new.seq < window.first_seq) + window.dropped_kept
-            self._queue.note_rows()
-            self._resolve_problems()
+            accounts.resolve_problems()
+            if not plan.tripped or self.is_mirror:
+                plan.give_up("left unsent by an earlier run, and not in this model", self._discard_absent())
         if self._outbox.any():
             if not self.is_mirror:
-                self._keep_records(is_all_queued and not window.dropped and not window.known)
+                accounts.keep_records()
             self._outbox.set_terms(self._terms())
-
-    def _keep_records(self, every_one: bool) -> None:
-        if not every_one or self._plan.skipped:
-            self._queue.note_rows()
-        seqs = None if every_one and not self._plan.skipped else self._outbox.noted_rows()
-        self._outbox.keep_records(self._window.spool.packed(seqs))
-
-    def _resolve_problems(self) -> None:
-        plan, problems, first_seq = self._plan, self._problems, self._window.first_seq
-        problems.learn_keys(self._staged)
-        if self._staged.has_merged:
-            problems.keep_merged(run=self._context.run, settings=self._context.settings)
-        if plan.tripped:
-            problems.mark(Standing.STOPPED, from_seq=first_seq)
-        if not plan.is_abandoned:
-            problems.drop_replaced(self._staged)
-        if not plan.tripped:
-            problems.drop_taken(self._staged, first_seq)
-        if not plan.tripped or self.is_mirror:
-            discarded = self._discard_absent()
-            plan.skipped["left unsent by an earlier run, and not in this model"] += discarded
-            plan.from_ledger += discarded
 
     def _terms(self) -> Terms:
         context, sync, window = self._context, self._sync, self._window

@@ -13,14 +13,15 @@ from target_airship.ledger.consents import Consents
 from target_airship.ledger.departures import Departures
 from target_airship.model import Action, Verdict
 from target_airship.plan import guards, unsent
+from target_airship.plan.context import Context
 from target_airship.plan.guards import Guard
 from target_airship.plan.identity import Response, Transition
 from target_airship.plan.mirroring import Mirroring
-from target_airship.plan.planner import Context, Planner
+from target_airship.plan.planner import Planner
 from target_airship.stage.keys import row_key
 from target_airship.stage.translator import Staging
 from target_airship.state import Phase, SyncState
-from target_airship.syncs.base import RowSync, Sync
+from target_airship.syncs.base import Sync
 
 
 class Upsert(Planner):
@@ -83,7 +84,7 @@ class Upsert(Planner):
 
     def _queue_changes(self) -> None:
         sync, queue, diff = self._sync, self._queue, self._diff
-        by_item = isinstance(sync, RowSync) and sync.packs_by_item
+        by_item = sync.packs_by_item
         order = queue.by_item(self._staged.table, diff.is_to_send) if by_item else []
         if sync.items_field and not by_item:
             order = [self._new.subject]

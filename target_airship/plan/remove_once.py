@@ -5,7 +5,7 @@ from target_airship.plan.identity import READING, Response
 from target_airship.plan.planner import Planner
 from target_airship.stage.keys import row_key
 from target_airship.stage.translator import Staging
-from target_airship.syncs.base import RowSync, Sync
+from target_airship.syncs.base import Sync
 
 _MOST_FINGERPRINT_CHARACTERS = 13_000  # A thousand different records for one key.
 
@@ -35,7 +35,7 @@ class RemoveOnce(Planner):
 
     def _queue_changes(self) -> None:
         sync, diff, queue = self._sync, self._diff, self._queue
-        by_item = isinstance(sync, RowSync) and sync.packs_by_item
+        by_item = sync.packs_by_item
         request = sync.removal_request(self._context.notes)
         queue.add_lines(
             diff.is_to_send,

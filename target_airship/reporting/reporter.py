@@ -10,7 +10,8 @@ from target_airship.ledger.problems import Problems
 from target_airship.ledger.sync_ledger import SyncLedger
 from target_airship.model import KEYLESS, Action, Novelty, Outcome, Problem, Standing
 from target_airship.plan.guards import is_too_many
-from target_airship.plan.planner import Plan, Planner
+from target_airship.plan.plan import Plan
+from target_airship.plan.planner import Planner
 from target_airship.plan.unsent import waiting_message
 from target_airship.recovery import Results
 from target_airship.reporting.files import JsonLines, timestamp

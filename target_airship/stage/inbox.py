@@ -9,6 +9,7 @@ from target_airship.input.objects import Record
 from target_airship.ledger.problems import Problems
 from target_airship.ledger.suppressions import Suppressions
 from target_airship.ledger.sync_ledger import SyncLedger
+from target_airship.model import Standing
 from target_airship.rows.binding import Binding
 from target_airship.rows.errors import BadRow
 from target_airship.rows.screen import screen
@@ -18,26 +19,37 @@ from target_airship.stage.translator import Numbered
 from target_airship.syncs.base import Sync
 
 
-def keep_unread(
-    ledger: SyncLedger, sync: Sync, layout: Layout, numbered: Numbered, *, run: str, settings: str
-) -> None:
-    """As unsent rows. It works even if the settings do not fit the stream, which is when it matters most."""
-    binding = _bound(sync, layout)
-    is_user = not binding or binding.identifier == "named_user_id"
-    subject_of = _reader(binding, binding.identifier if binding else "", sync.identifiers)
-    owner_of = _reader(None if is_user else binding, "named_user_id", sync.fields)
-    found = [(seq, (subject_of(record), owner_of(record)), record) for seq, record in numbered]
-    erased = set()
-    if not sync.removals_are_objections:  # Otherwise an erased person's record may be one that has to go.
-        erased = Suppressions(ledger.db, ledger.app_key).among({who for _, who, _ in found}, is_user=is_user)
-    columns, stream = {*layout.columns, *(binding.used if binding else ())}, sync.settings["stream"]
-    rows = [
-        (seq, *who, to_json(kept.whole(record, columns, sync.mapped, stream)))
-        for seq, who, record in found
-        if who not in erased
-    ]
-    with ledger.db.transaction():
-        Problems(ledger).keep(rows, run=run, settings=settings)
+class Inbox:
+    def __init__(self, ledger: SyncLedger, sync: Sync, *, run: str, settings: str) -> None:
+        self._ledger = ledger
+        self._sync = sync
+        self._run = run
+        self._settings = settings
+
+    def keep(self, layout: Layout, numbered: Numbered) -> None:
+        """As unsent rows. It works even if the settings do not fit the stream, which is when it matters most."""
+        ledger, sync, binding = self._ledger, self._sync, _bound(self._sync, layout)
+        is_user = not binding or binding.identifier == "named_user_id"
+        subject_of = _reader(binding, binding.identifier if binding else "", sync.identifiers)
+        owner_of = _reader(None if is_user else binding, "named_user_id", sync.fields)
+        found = [(seq, (subject_of(record), owner_of(record)), record) for seq, record in numbered]
+        erased = set()
+        if not sync.removals_are_objections:  # Otherwise an erased person's record may be one that has to go.
+            erased = Suppressions(ledger.db, ledger.app_key).among(
+                {who for _, who, _ in found}, is_user=is_user
+            )
+        columns, stream = {*layout.columns, *(binding.used if binding else ())}, sync.settings["stream"]
+        rows = [
+            (seq, *who, to_json(kept.whole(record, columns, sync.mapped, stream)))
+            for seq, who, record in found
+            if who not in erased
+        ]
+        with ledger.db.transaction():
+            Problems(ledger).keep(rows, run=self._run, settings=self._settings)
+
+    def interrupt(self, *, from_seq: int) -> None:
+        with self._ledger.db.transaction():
+            Problems(self._ledger).mark(Standing.INTERRUPTED, from_seq=from_seq)
 
 
 def _bound(sync: Sync, layout: Layout) -> Binding | None:

@@ -91,6 +91,8 @@ class Sync(ABC):
 
     items_field: ClassVar[str] = ""
     """For tags and subscriptions: the field that lists a row's items, which other syncs may hold as well."""
+    packs_by_item: ClassVar[bool] = False
+    """Whether changes about different subjects can share a request by their item."""
     is_message: ClassVar[bool] = False
     keeps_consent: ClassVar[bool] = False
     """Its changes come with what the ledger knows of the person's choices."""
@@ -220,8 +222,6 @@ class RowSync(Sync):
     most_in_flight: ClassVar[int | None] = None
     takes_several_requests: ClassVar[bool] = False
     """For one change, so that a refusal of the last does not show that nothing was applied."""
-    packs_by_item: ClassVar[bool] = False
-    """Whether changes can share a request by their item. If not, they are sent in input order."""
 
     @property
     def holds_in_doubt(self) -> bool:
