@@ -10,6 +10,7 @@ import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+from target_airship.commands.options import OPTIONS
 from target_airship.settings import SETTINGS, SYNC_SETTINGS
 from target_airship.syncs import TYPES
 from target_airship.syncs.base import Sync
@@ -30,8 +31,26 @@ def code(names: Iterable[str]) -> str:
 
 def settings(rules: Mapping[str, dict]) -> str:
     shown = {name: rule for name, rule in rules.items() if not name.startswith(SDK_SETTINGS)}
-    rows = ([f"`{name}`", default(rule), meaning(name, rule)] for name, rule in shown.items())
-    return table(["Setting", "Default", "Meaning"], rows) if shown else "It has no settings of its own."
+    header = ["Setting", "Default", "Meaning"]
+    if any(rule["identity"] for rule in shown.values()):
+        header.append("Part of the identity of")
+    rows = (
+        [f"`{name}`", default(rule), meaning(name, rule), "; ".join(rule["identity"]).capitalize()][
+            : len(header)
+        ]
+        for name, rule in shown.items()
+    )
+    return table(header, rows) if shown else "It has no settings of its own."
+
+
+def command_line() -> str:
+    groups = {
+        title: ([code([f"{each.opts[0]} {each.metavar or ''}".strip()]), each.help] for each in options)
+        for title, options in OPTIONS.items()
+    }
+    return "\n\n".join(
+        f"## {title}\n\n{table(['Option', 'Meaning'], rows)}" for title, rows in groups.items()
+    )
 
 
 def default(rule: dict) -> str:
@@ -50,7 +69,8 @@ def meaning(name: str, rule: dict) -> str:
 def modes(kind: type[Sync]) -> str:
     if kind.mode_must_be_given:
         return f"{code(kind.modes)}; one must be given"
-    return ", ".join(filter(None, [f"`{kind.modes[0]}` (default)", code(kind.modes[1:])]))
+    first, *others = kind.modes
+    return ", ".join(filter(None, [f"`{first}` (default)", code(others)]))
 
 
 def access(kind: type[Sync]) -> str:
@@ -76,10 +96,11 @@ def part(name: str, page: Path) -> str:
             return settings(SETTINGS["properties"])
         case "sync settings":
             return settings(SYNC_SETTINGS)
+        case "command line":
+            return command_line()
         case "types":
             rows = (
-                [f"[`{each.type}`](syncs/{each.type}.md)", purpose(each), modes(each)]
-                for each in TYPES.values()
+                [f"[`{each.type}`]({each.type}.md)", purpose(each), modes(each)] for each in TYPES.values()
             )
             return table(["`type`", "Does", "Modes"], rows)
         case "access":

@@ -7,10 +7,12 @@ import subprocess
 import sys
 from pathlib import Path
 
+from airship_sandbox.cli import DEFAULT_PORT
+
 ROOT = Path(__file__).parents[2]
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"), *ROOT.glob("examples/**/*.md")])
 
-_BLOCK = re.compile(r"(?:`([\w./]+)`:\n\n)?```(\w+)\n(.*?)```", re.DOTALL)
+BLOCK = re.compile(r"(?:`([\w./]+)`:\n\n)?```(\w+)\n(.*?)```", re.DOTALL)
 _CONNECTORS = ("target-airship ", "tap-airship-rtds ")
 
 
@@ -24,12 +26,12 @@ def section(page, heading):
 
 
 def blocks(markdown, language):
-    return [body for _, found, body in _BLOCK.findall(markdown) if found == language]
+    return [body for _, found, body in BLOCK.findall(markdown) if found == language]
 
 
 def files(markdown):
     """The blocks that follow a file's name and a colon."""
-    return {name: body for name, _, body in _BLOCK.findall(markdown) if name}
+    return {name: body for name, _, body in BLOCK.findall(markdown) if name}
 
 
 def first_cells(markdown):
@@ -54,6 +56,9 @@ class Terminal:
         self.folder = folder
         self.env = environment(folder)
 
+    def for_our_sandbox(self, text):
+        return text.replace(f"http://127.0.0.1:{DEFAULT_PORT}", self.sandbox.url)
+
     def save(self, name, body):
         if '"app_key"' in body:
             keys = self.sandbox.credentials
@@ -66,7 +71,7 @@ class Terminal:
                 key: blanks[key] if value == "..." else value for key, value in json.loads(body).items()
             }
             body = json.dumps(config | {"api_url": self.sandbox.url})
-        (self.folder / name).write_text(body)
+        (self.folder / name).write_text(self.for_our_sandbox(body))
 
     def save_files(self, markdown):
         for name, body in files(markdown).items():

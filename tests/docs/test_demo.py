@@ -9,6 +9,7 @@ import sys
 
 import pytest
 
+from target_airship.syncs.probes import NO_CHANNEL
 from tests.docs.manual import ROOT, environment
 
 
@@ -30,8 +31,9 @@ def test_what_it_shows_is_what_the_sandbox_got(sandbox, tmp_path, capsys):
     first, second, third, fourth = capsys.readouterr().out.split("\n\n")
 
     paths = [request.path for request in requests if request.path != "/api/events"]
-    assert ("after 201 requests" in first, "after 4 requests" in second, len(paths)) == (True, True, 205)
+    assert ("after 201 requests" in first, "after 5 requests" in second, len(paths)) == (True, True, 206)
     assert sorted(paths[201:]) == [
+        NO_CHANNEL,  # To see that Airship is answering, before the push.
         *(f"/api/named_users/{end}" for end in ("ann", "tags", "zoe")),
         "/api/push",
     ]

@@ -6,6 +6,7 @@ from decimal import Decimal
 import pytest
 
 from airship_sandbox.cli import DEFAULT_PORT
+from airship_sandbox.state.project import EMAIL_TEMPLATE, SMS_TEMPLATE
 from target_airship.syncs import TYPES
 from tests.docs.manual import ROOT, blocks, commands, text
 
@@ -42,6 +43,14 @@ def email_channels(sandbox, runs):
         "ann@example.com": ("ann", {"commercial_opted_in": "2025-01-15T08:00:00"}),
         "bob@example.com": ("bob", {"commercial_opted_out": "2025-02-18T16:45:00"}),
     }
+
+
+def sms_channels(sandbox, runs):
+    assert {each.named_user_id: each.consents() for each in sandbox.channels.values()} == {
+        "ann": True,
+        "bob": True,
+    }
+    assert ("skipped 1" in runs[0].stderr, sandbox.opt_in_texts) == (True, [])
 
 
 def tags(sandbox, runs):
@@ -130,11 +139,24 @@ def test_the_folders_own_page(terminal, sandbox):
     )
 
 
-def test_the_push_example_by_email_and_sms(terminal, sandbox):
-    page = text("docs/syncs/push.md")
+def sent_with_the_pages_other_settings(terminal, kind):
+    page = text(f"docs/syncs/{kind}.md")
     example, changes = map(json.loads, blocks(page, "json"))
-    terminal.save("push.json", json.dumps({"syncs": [example["syncs"][0] | changes]}))
+    terminal.save(f"{kind}.json", json.dumps({"syncs": [example["syncs"][0] | changes]}))
     terminal.follow(page)
-    (sent,) = sandbox.pushes
+    (sent,) = terminal.sandbox.pushes
     assert sent.payload["device_types"] == ["email", "sms"]
-    assert sent.payload["notification"]["email"]["subject"] == "Hiking boots: back in stock"
+    return sent.payload["notification"]
+
+
+def test_the_push_example_by_email_and_sms(terminal):
+    sent = sent_with_the_pages_other_settings(terminal, "push")
+    assert sent["email"]["subject"] == "Hiking boots: back in stock"
+
+
+def test_the_templated_push_example_by_email_and_sms(terminal):
+    sent = sent_with_the_pages_other_settings(terminal, "templated_push")
+    assert {name: part["template"]["template_id"] for name, part in sent.items()} == {
+        "email": EMAIL_TEMPLATE,
+        "sms": SMS_TEMPLATE,
+    }

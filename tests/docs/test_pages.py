@@ -40,7 +40,8 @@ def test_links_resolve(page):
 
 
 def test_the_readme_links_to_every_page():
-    assert set(ROOT.glob("docs/*.md")) <= {path for path, _ in links(ROOT / "README.md")}
+    indexes = (ROOT / "README.md", ROOT / "docs/syncs/README.md")
+    assert set(ROOT.glob("docs/**/*.md")) <= {path for index in indexes for path, _ in links(index)}
 
 
 def test_the_generated_parts_are_up_to_date():
@@ -53,7 +54,7 @@ def test_the_generated_parts_are_up_to_date():
 @pytest.mark.parametrize("kind", TYPES.values(), ids=TYPES)
 def test_a_sync_types_page_lists_its_fields(kind):
     page = f"docs/syncs/{kind.type}.md"
-    assert names(first_cells(section(page, "Fields"))) == {*kind.identifiers, *kind.fields}
+    assert names(first_cells(section(page, "Fields"))) == {*kind.identifiers, *kind.fields_in("remove")}
     assert re.findall(r"generated: (\w+)", text(page)) == ["access", "example", "options"]
 
 
