@@ -162,6 +162,8 @@ class KeptRecord(msgspec.Struct, array_like=True):
     mapped: dict[str, str]
     """The stream maps that it had been through."""
     stream: str = ""
+    asks_for_removal: bool = False
+    """It was read in `remove` mode. In any other, the same record would ask for the opposite."""
     rendered: list[tuple[str, str, Action, Line]] = []
     """In place of the record, which ledger format 1 did not keep: (key, subject, action, line)."""
 

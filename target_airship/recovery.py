@@ -90,7 +90,7 @@ def _keeper(terms: Terms, spool: Spool) -> Keeper:
         if had:
             record = kept.decoded(had)
         elif (read := spool.get(seq)) is not None:
-            record = kept.whole(read, terms.columns, terms.mapped, terms.stream)
+            record = kept.whole(read, terms.columns, terms.origin)
         else:
             return None
         return to_json(record if standing in UNSENT else kept.trimmed(record, terms.used))

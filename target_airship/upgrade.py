@@ -23,6 +23,7 @@ from target_airship.ledger.tables import Status, lines, problems
 from target_airship.model import DAY, Action, Consent, KeptRecord, Line, Standing
 from target_airship.plan.unsent import REFRESH_SECONDS
 from target_airship.rows.values import decode, to_json
+from target_airship.stage import kept
 from target_airship.state import Phase, SyncState
 from target_airship.syncs.email_channels import EmailChannels, capitals_of, in_lower_case
 from target_airship.syncs.named_users import linked_channels
@@ -216,9 +217,12 @@ class _OldSync:
             "run": "",
             "at": self._now,
             "settings": "",
-            "record": source or self._record_for(worst.key, entries),
+            "record": self._adopted(source) if source else self._record_for(worst.key, entries),
         }
         self._db.put(problems, [problem])
+
+    def _adopted(self, source: str) -> str:
+        return to_json(msgspec.structs.replace(kept.decoded(source), asks_for_removal=self.removes))
 
     def _record_for(self, key: str, entries: list[Any]) -> str | None:
         """A row that is compared as a whole needs all its lines, and not only those that were still to be sent."""
@@ -244,4 +248,4 @@ class _OldSync:
             (*self._respelt(key, subject), Action.SEND, Line(item, body, owner=owner))
             for subject, item, body, owner in parts
         ]
-        return to_json(KeptRecord({}, [], {}, rendered=rendered))
+        return to_json(KeptRecord({}, [], {}, asks_for_removal=self.removes, rendered=rendered))

@@ -14,7 +14,7 @@ from target_airship.ledger.database import Condition
 from target_airship.ledger.scratch import pairs, seqs
 from target_airship.ledger.sync_ledger import SyncLedger
 from target_airship.ledger.tables import operations, outbox, plans, receipts, records
-from target_airship.model import Action, Change, Outcome, Receipt, Standing
+from target_airship.model import Action, Change, KeptRecord, Outcome, Receipt, Standing
 
 _request = sa.func.coalesce(outbox.c.request, outbox.c.body, "")
 _CHANGE = (
@@ -35,8 +35,7 @@ class Terms(msgspec.Struct, frozen=True, kw_only=True):
     keeps_unsent: bool
     columns: list[str]
     used: list[str]
-    mapped: dict[str, str]
-    stream: str
+    origin: KeptRecord
     one_change_a_row: bool
     overtaken_by: str | None
     """The column in which a later change must match a rejected one, for that not to be retried."""

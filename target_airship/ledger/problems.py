@@ -95,6 +95,9 @@ class Problems:
             reported=True,
         )
 
+    def drop_rejected(self, *, before_seq: int) -> None:
+        self._db.run(problems.delete().where(self._mine, _is_rejected, problems.c.seq < before_seq))
+
     def learn_keys(self, staged: Staged) -> None:
         """The present settings may give a kept record another key than it had."""
         recalled = staged.recalled.c

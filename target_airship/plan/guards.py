@@ -133,8 +133,8 @@ def recorded_nothing(sync: Sync, read: int) -> Guard:
     return Guard(
         "an empty first run",
         0,
-        f"The first run is not finished, so nothing will be sent yet: it read {counted(read)} and recorded none, so all "
-        "of them would look new once the model or `where` was put right. Check both. If none of these rows is the "
+        f"The first run is not finished, so nothing will be sent yet: it read {counted(read)} and recorded none, so "
+        "all of them would look new once the model or `where` was put right. Check both. If none of these rows is the "
         f"sync's, use {_approve(sync)}.",
     )
 

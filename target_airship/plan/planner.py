@@ -231,6 +231,11 @@ class Planner(ABC):
         if response.forgets:
             self._held.forget_all()
             plan.removals_due_since = None
+        if self._state.identity.get("mode", self.kind_of_mode) != self.kind_of_mode and "remove" in (
+            self._state.identity["mode"],
+            self.kind_of_mode,
+        ):
+            self._problems.drop_rejected(before_seq=self._window.first_seq)  # They asked for the opposite.
         plan.starts_again = self._starts_again
 
     def _account_for_rows(self) -> None:
@@ -254,8 +259,7 @@ class Planner(ABC):
             keeps_unsent=not self.is_mirror,
             columns=sorted(window.columns),
             used=sorted(window.used),
-            mapped=dict(sync.mapped),
-            stream=sync.settings.get("stream", ""),
+            origin=sync.origin,
             one_change_a_row=not (self._staged.has_rows_of_several_lines or self._queue.has_removals),
             overtaken_by=self.overtaken_by,
             keeps_history=bool(context.config["history_days"]),

@@ -71,7 +71,8 @@ def recall(
     if unusable:
         logger.warning(
             "%s: %d rows cannot be sent until the tap brings them again: they were kept without columns that the "
-            "sync now uses, under other stream maps, or by an older release under other settings. "
+            "sync now uses, under other stream maps or another kind of mode, or by an older release under other "
+            "settings. "
             "Run it with --full-refresh.",
             ledger.name,
             unusable,

@@ -120,7 +120,7 @@ class Reporter:
         if not tally.errors:
             self._judge_rejections()
         tally.waiting = self._problems.count_waiting(before_seq=before_seq, run=self._run)
-        if tally.waiting:
+        if tally.waiting and not tally.errors:
             tally.after_state = waiting_message(tally.name, tally.waiting)
         tally.advice = self._sync.advice(tally.counts["sent"])
 

@@ -38,9 +38,9 @@ class Inbox:
             erased = Suppressions(ledger.db, ledger.app_key).among(
                 {who for _, who, _ in found}, is_user=is_user
             )
-        columns, stream = {*layout.columns, *(binding.used if binding else ())}, sync.settings["stream"]
+        columns = {*layout.columns, *(binding.used if binding else ())}
         rows = [
-            (seq, *who, to_json(kept.whole(record, columns, sync.mapped, stream)))
+            (seq, *who, to_json(kept.whole(record, columns, sync.origin)))
             for seq, who, record in found
             if who not in erased
         ]

@@ -1,6 +1,6 @@
 """The records that the ledger keeps for a later run."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable
 
 import msgspec
 
@@ -12,9 +12,11 @@ def decoded(stored: str) -> KeptRecord:
     return msgspec.convert(lenient.decode(stored), KeptRecord)
 
 
-def whole(record: Record, columns: Iterable[str], mapped: Mapping[str, str], stream: str) -> KeptRecord:
+def whole(record: Record, columns: Iterable[str], origin: KeptRecord) -> KeptRecord:
     """An unsent record keeps every column, since the settings under which it finally goes may need any."""
-    return KeptRecord(record, [name for name in columns if name not in record], dict(mapped), stream)
+    return msgspec.structs.replace(
+        origin, record=record, absent=[name for name in columns if name not in record]
+    )
 
 
 def trimmed(kept: KeptRecord, used: Collection[str]) -> KeptRecord:
@@ -26,7 +28,8 @@ def trimmed(kept: KeptRecord, used: Collection[str]) -> KeptRecord:
     )
 
 
-def suits(kept: KeptRecord, needed: Collection[str], mapped: Mapping[str, str]) -> bool:
+def suits(kept: KeptRecord, needed: Collection[str], origin: KeptRecord) -> bool:
     """Whether these settings can read it. What other stream maps made of a record is not the record."""
     known = {name.lower() for name in (*kept.record, *kept.absent)}
-    return kept.mapped == mapped and {name.lower() for name in needed} <= known
+    is_alike = (kept.mapped, kept.asks_for_removal) == (origin.mapped, origin.asks_for_removal)
+    return is_alike and {name.lower() for name in needed} <= known

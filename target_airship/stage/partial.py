@@ -34,15 +34,11 @@ def complete(window: Window, sync: Sync, ledger: SyncLedger) -> None:
     for lot in _lots(found):
         siblings.add(lot)
     columns = {name for name in translator.binding.used if name.lower() != DELETED_AT}
-    stream = sync.settings.get("stream", "")
     with ledger.db.transaction(writes=False):
         rows = (_completed(records, columns) for _, records in groupby(siblings.by_key(), itemgetter(0)))
         for lot in _lots(filter(None, rows)):
             siblings.add_merged(
-                [
-                    (seq, to_json(kept.whole(record, window.columns, sync.mapped, stream)))
-                    for seq, record in lot
-                ]
+                [(seq, to_json(kept.whole(record, window.columns, sync.origin))) for seq, record in lot]
             )
     siblings.unstage_merged()
     for page in siblings.merged():

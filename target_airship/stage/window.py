@@ -106,9 +106,9 @@ class Window:
             translator = Translator(self._sync, stream.layout, self._notes if is_taken else {}, self._staging)
         except Failure:
             return {}
-        needed, mapped = translator.binding.needed, self._sync.mapped
+        needed, origin = translator.binding.needed, self._sync.origin
         usable = [
-            (seq, record) for (seq, each), record in read if each.record and kept.suits(each, needed, mapped)
+            (seq, record) for (seq, each), record in read if each.record and kept.suits(each, needed, origin)
         ]
         for _, record in usable:
             record.update(
@@ -120,6 +120,9 @@ class Window:
         self.staged.add(lines.sendable, lines.unsendable, lines.choices)
         keys = {seq: translator.key_of(seq, record) for seq, record in usable}
         if self.made_old_requests or not is_taken:
+            records = [
+                (seq, each) for seq, each in records if each.asks_for_removal == origin.asks_for_removal
+            ]
             keys |= {seq: self._add_rendered(seq, each, translator) for seq, each in records if each.rendered}
         if usable and is_taken:
             self.dropped += lines.dropped

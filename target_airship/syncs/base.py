@@ -8,6 +8,8 @@ from enum import Enum, auto
 from functools import cached_property
 from typing import Any, ClassVar
 
+from msgspec.structs import replace
+
 from airship_plugin.errors import SettingsError
 from airship_plugin.settings import Schema
 from target_airship.input.layout import Layout
@@ -142,12 +144,15 @@ class Sync(ABC):
     def choice_reader(self, binding: Binding) -> ChoiceReader | None:
         return None
 
+    @cached_property
+    def origin(self) -> KeptRecord:
+        """What is the same in every record that is kept under these settings."""
+        return KeptRecord({}, [], dict(self.mapped), self.settings.get("stream", ""), self.mode == "remove")
+
     def keep(self, binding: Binding, record: Record) -> KeptRecord:
         """What the ledger may keep of a record for long: only the columns in use."""
         used = {column: record[column] for column in record if column in binding.used}
-        return KeptRecord(
-            used, sorted(binding.used - record.keys()), dict(self.mapped), self.settings.get("stream", "")
-        )
+        return replace(self.origin, record=used, absent=sorted(binding.used - record.keys()))
 
     # What its lines mean.
 
