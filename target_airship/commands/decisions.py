@@ -17,6 +17,7 @@ from target_airship.ledger.sync_ledger import Approval, SyncLedger
 from target_airship.recovery import recover
 from target_airship.signals import Stop
 from target_airship.state import SyncState
+from target_airship.wording import counted
 
 
 class Decisions:
@@ -31,7 +32,8 @@ class Decisions:
             if not (trip := SyncState.decode(ledger.state() or "").tripped):
                 raise Failure(
                     f"No guard that can be approved has stopped `{name}`. --status shows how its last run ended. "
-                    "An approval cannot stand in for proof that a model is whole."
+                    "An approval cannot stand in for proof that a model is whole. A dry run leaves nothing to "
+                    "approve: make a real run, which sends nothing while the guard trips."
                 )
             ledger.approve(Approval(trip.guard, trip.rows, trip.run), trip.settings)
         guard = trip.guard.partition(":")[0]
@@ -43,7 +45,7 @@ class Decisions:
         with self._sync(name) as ledger, ledger.db.transaction():
             rows = Problems(ledger).release(in_doubt_too=in_doubt)
         self._say(
-            f"Released {rows:,} rows of `{name}`. Its next run takes them as input, under that run's settings."
+            f"Released {counted(rows)} of `{name}`. Its next run takes them as input, under that run's settings."
         )
 
     def discard(self, name: str) -> None:
@@ -51,7 +53,7 @@ class Decisions:
             rows = Problems(ledger).discard()
             end_unless_pending(ledger)
         self._say(
-            f"Discarded {rows:,} unsent rows of `{name}`. They are sent only if the input brings them again."
+            f"Discarded {counted(rows)} of `{name}`. They are sent only if the input brings them again."
         )
 
     def forget(self, name: str) -> None:
@@ -61,7 +63,7 @@ class Decisions:
                 ledger.forget()
                 end_unless_pending(ledger)
         self._say(
-            f"Forgot `{name}` and its {rows:,} rows. Airship is unchanged, and the sync's next run is a first run."
+            f"Forgot `{name}` and its {counted(rows)}. Airship is unchanged, and the sync's next run is a first run."
         )
 
     def unsuppress(self, anyone: str) -> None:

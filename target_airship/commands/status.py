@@ -16,6 +16,7 @@ from target_airship.reporting.files import timestamp
 from target_airship.reporting.tally import OUTCOMES, Reasons
 from target_airship.signals import Stop
 from target_airship.state import SyncState
+from target_airship.wording import counted
 
 
 def status(config: Mapping[str, Any], stop: Stop) -> None:
@@ -36,7 +37,7 @@ def _status(ledger: SyncLedger) -> Iterator[str]:
         + open_changes[Outcome.UNCONFIRMED]
     )
     yield (
-        f"{ledger.name} ({state.type}): holds {Lines(ledger).count_rows():,} rows; "
+        f"{ledger.name} ({state.type}): holds {counted(Lines(ledger).count_rows())}; "
         f"rejected {counts[Standing.REJECTED]:,}, in doubt {in_doubt:,}, unsent {unsent:,}"
     )
     if open_changes:

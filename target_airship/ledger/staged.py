@@ -107,9 +107,16 @@ class Staged:
         """
         c = self.c
         others = sa.select(c.key).where(c.verdict < least, c.seq >= from_seq).correlate(None)
-        return self.drop_counting((c.verdict >= least) & (c.seq >= first_seq) & c.key.in_(others))
+        return self._drop_counting((c.verdict >= least) & (c.seq >= first_seq) & c.key.in_(others))
 
-    def drop_counting(self, condition: Condition) -> Counter[str | None]:
+    def drop_ignored_unless_kept(self, first_seq: int) -> Counter[str | None]:
+        c, kept = self.c, self.table.alias()
+        is_kept = sa.exists().where(
+            kept.c.key == c.key, kept.c.seq < first_seq, kept.c.verdict == Verdict.IGNORE
+        )
+        return self._drop_counting((c.verdict == Verdict.IGNORE) & (c.seq >= first_seq) & ~is_kept)
+
+    def _drop_counting(self, condition: Condition) -> Counter[str | None]:
         if counts := self.count_by_reason(condition):
             self.drop(condition)
         return counts

@@ -2,7 +2,6 @@
 
 from target_airship.ledger.staged import Fate
 from target_airship.ledger.tables import Effect
-from target_airship.model import Verdict
 from target_airship.plan.planner import Planner
 from target_airship.stage.keys import natural_key, row_key
 from target_airship.stage.translator import Staging
@@ -23,9 +22,8 @@ class Forward(Planner):
 
     def _choose_records(self) -> None:
         if self._has_problems or self._window.stages_cancellations:
-            # A record that fails `where` is some other record of the person's, and cancels nothing.
-            is_foreign = (self._new.verdict == Verdict.IGNORE) & (self._new.seq >= self._window.first_seq)
-            self._skip(self._staged.drop_counting(is_foreign))
+            # A record that fails `where` is some other record of the person's, unless their kept one fails it too.
+            self._skip(self._staged.drop_ignored_unless_kept(self._window.first_seq))
             self._staged.withdraw([Fate.WAIT])
             self._staged.drop_overtaken()
 

@@ -8,6 +8,7 @@ from target_airship.ledger.sync_ledger import Approval
 from target_airship.plan.identity import Identity, Transition
 from target_airship.rows.identifiers import digest
 from target_airship.syncs.base import Sync
+from target_airship.wording import counted
 
 FEW_ROWS = 10
 _FULL_REFRESH = "with --full-refresh if the tap is incremental"
@@ -30,10 +31,6 @@ class Guard:
 def is_too_many(part: int, whole: int, percent: float) -> bool:
     """A few rows are no sign of anything, unless they are all that there is."""
     return part * 100 > whole * percent and (part > FEW_ROWS or part >= whole)
-
-
-def counted(rows: int) -> str:
-    return f"{rows:,} row{'s' * (rows != 1)}"
 
 
 def _approve(sync: Sync) -> str:

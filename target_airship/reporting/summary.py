@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from target_airship.reporting.tally import OUTCOMES, Tally
 from target_airship.rows.values import to_json
+from target_airship.wording import counted
 
 _LONGEST_SAMPLE = 600
 
@@ -21,7 +22,7 @@ def _lines(tally: Tally, dry_run: bool) -> Iterator[str]:
     if tally.withheld_removals:
         yield f"  withheld {tally.withheld_removals:,} removals"
     if tally.waiting:
-        yield f"  {tally.waiting:,} rows of earlier runs are waiting"
+        yield f"  waiting: {counted(tally.waiting)} of earlier runs"
     yield from (
         f"  left {count:,} in place that the mirror `{name}` holds" for name, count in tally.left_to.items()
     )
@@ -30,7 +31,7 @@ def _lines(tally: Tally, dry_run: bool) -> Iterator[str]:
     for outcome, reasons in (("skipped", tally.skip_reasons), ("rejected", tally.rejection_reasons)):
         yield from (f"  {outcome} {rows:,}: {reason}" for reason, rows in reasons.commonest(3))
     if upload := tally.details.get("upload"):
-        yield f"  uploaded {upload['rows']:,} rows to the list {upload['list']}: {upload['status']}"
+        yield f"  uploaded {counted(upload['rows'])} to the list {upload['list']}: {upload['status']}"
     for sample in tally.details.get("sample_requests", ()):
         body = to_json(sample["body"])
         yield f"  {sample['method']} {sample['path']} {body[:_LONGEST_SAMPLE]}{'…' * (len(body) > _LONGEST_SAMPLE)}"
