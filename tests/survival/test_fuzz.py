@@ -15,7 +15,7 @@ from target_airship.deliver import list_api
 from target_airship.input.objects import BadInput, Objects
 from target_airship.syncs import TYPES
 from tests.support.examples import EFFORT
-from tests.target.harness import SEGMENT, TEMPLATE, Target
+from tests.target.harness import SEGMENT, TEMPLATE, Target, counted
 
 
 def searching(examples):
@@ -159,8 +159,7 @@ def columns_of(case):
 def settings_of(case):
     sync = case.settings | MAPS.get(case.type, {}) | {"name": f"sync {next(_numbers)}"}
     sync |= {"list": "fuzzed"} if case.type.endswith("_list") else {}
-    sync |= {"on_remove": "nothing"} if case.type == "named_users" else {}
-    return sync | ({"trust_end_of_input": True} if case.mode == "mirror" else {})
+    return sync | ({"on_remove": "nothing"} if case.type == "named_users" else {})
 
 
 def check_beside_a_sound_row(target, case, oddities, **settings):
@@ -170,8 +169,12 @@ def check_beside_a_sound_row(target, case, oddities, **settings):
         sound | case.record(17 * number, 0) | {"id": number, column: value}
         for number, (column, value) in enumerate(oddities, 1)
     ]
-    schema = {"schema": {"properties": dict.fromkeys(columns_of(case), True)}, "key_properties": ["id"]}
-    messages = [{"type": "SCHEMA", **schema}, *({"type": "RECORD", "record": row} for row in (sound, *rows))]
+    columns = dict.fromkeys([*columns_of(case), "_row_count"], True)
+    schema = {"schema": {"properties": columns}, "key_properties": ["id"]}
+    messages = [
+        {"type": "SCHEMA", **schema},
+        *({"type": "RECORD", "record": row} for row in counted([sound, *rows])),
+    ]
     target.sandbox.reset()
     target.sandbox.audience.add_named_user("u0")
     (target.folder / "rejects.jsonl").unlink(missing_ok=True)
@@ -199,13 +202,19 @@ def test_no_awkward_value_in_any_field_harms_the_run_or_another_row(target, post
 @pytest.mark.parametrize("kind", TYPES)
 @searching(4)
 @given(data=st.data())
-def test_nor_does_any_other_value_in_any_mode(target, postgres, kind, data):
+def test_nor_does_any_other_value_in_any_mode(target, postgres_server, kind, data):
     case = Case(kind, data.draw(st.sampled_from([mode for mode in TYPES[kind].modes if mode != "remove"])))
     oddities = data.draw(
         st.lists(st.tuples(st.sampled_from(columns_of(case)), ANY), min_size=20, max_size=20)
     )
-    ledger_url = postgres.url if data.draw(st.booleans()) else target.ledger_url
-    check_beside_a_sound_row(target, case, oddities, ledger_url=ledger_url)
+    # Each example starts with an empty Airship, so its ledger must not recall whom the last one subscribed.
+    if data.draw(st.booleans()):
+        with postgres_server.fresh_database() as database:
+            check_beside_a_sound_row(target, case, oddities, ledger_url=database.url)
+    else:
+        check_beside_a_sound_row(
+            target, case, oddities, ledger_url=f"sqlite:///{target.folder}/{next(_numbers)}.db"
+        )
 
 
 @st.composite
