@@ -52,18 +52,22 @@ class Holdings(Reference):
         self._possible.append(self._expected())
 
     def check_harmless(self, held: list[Fact], *, may_doubt: bool) -> None:
-        forbid("Wrongly removed", set.intersection(*self._possible) - set(held))
+        forbid("Wrongly removed", self._owed(set.intersection(*self._possible)) - set(held))
         forbid("Never in the model", set(held) - set.union(*self._possible, self._ever_logged()))
         if self._case.type == "static_list":
             forbid("The list is no whole model", sorted(held) not in map(sorted, self._possible) and held)
 
     def check_complete(self, held: list[Fact], in_doubt: set[int], rejected: set[str]) -> None:
         expected = self._expected()
-        forbid("Lost", expected - set(held))
+        forbid("Lost", self._owed(expected) - set(held))
         forbid("Not removed", set(held) - expected)
         forbid("In doubt, though safe to repeat", in_doubt)
         self._require_listed(set(self._source.model), rejected)
         self._possible = [expected]
+
+    def _owed(self, facts: set[Fact]) -> set[Fact]:
+        """Those that Airship must hold, and not only may."""
+        return facts
 
     def _expected(self) -> set[Fact]:
         if self._case.mode == "remove" and self._case.is_membership:
@@ -80,6 +84,28 @@ class Holdings(Reference):
         if self._case.mode != "stream":
             return set()
         return {fact for row, value in self._source.log for fact in self._facts({row: value})}
+
+
+class Subscriptions(Holdings):
+    """A subscription that a struck run ended may stay ended when its row returns.
+
+    The target may never have learned that it was the one to end it, and must then assume that the person did.
+    """
+
+    def __init__(self, case: Case, source: Source, given: set[Fact]) -> None:
+        super().__init__(case, source, given)
+        self._last_held = given
+        self._ended_in_doubt: set[Fact] = set()
+
+    def check_harmless(self, held: list[Fact], *, may_doubt: bool) -> None:
+        self._ended_in_doubt -= set(held)
+        super().check_harmless(held, may_doubt=may_doubt)
+        if may_doubt:
+            self._ended_in_doubt |= self._last_held - set(held)
+        self._last_held = set(held)
+
+    def _owed(self, facts: set[Fact]) -> set[Fact]:
+        return facts - self._ended_in_doubt
 
 
 class Firings(Reference):
@@ -120,4 +146,6 @@ class Firings(Reference):
 
 
 def reference_for(case: Case, source: Source, given: set[Fact]) -> Reference:
-    return Firings(case, source) if case.shape.fires else Holdings(case, source, given)
+    if case.shape.fires:
+        return Firings(case, source)
+    return (Subscriptions if case.type == "subscription_lists" else Holdings)(case, source, given)

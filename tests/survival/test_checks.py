@@ -2,7 +2,7 @@
 
 import json
 import sqlite3
-from contextlib import closing
+from contextlib import closing, nullcontext
 from random import Random
 
 import pytest
@@ -62,6 +62,17 @@ def test_a_wrong_removal_is_noticed_even_in_a_run_that_died():
     stays = next(fact for fact in before if fact in played.right)
     with pytest.raises(Broken, match="Wrongly removed"):
         played.reference.check_harmless([fact for fact in before if fact != stays], may_doubt=True)
+
+
+@pytest.mark.parametrize("may_doubt", [False, True])
+def test_a_subscription_may_stay_ended_only_if_its_ending_was_in_doubt(may_doubt):
+    played = Round(Case("subscription_lists", "mirror"))
+    before = played.next()
+    played.end(after := played.right, may_doubt=may_doubt)
+    played.source.change_back()
+    played.reference.offer()
+    with nullcontext() if may_doubt else pytest.raises(Broken, match="Lost"):
+        played.end([fact for fact in before if fact in after])
 
 
 def test_a_removal_that_never_happens_is_noticed():
