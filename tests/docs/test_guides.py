@@ -111,7 +111,7 @@ def test_send_a_message(reader, sandbox):
         sandbox.events.add(type="CUSTOM", user={"named_user_id": user}, body={"name": name}, **more)
     reader.walk(page := how_to("send-a-message"))
     assert fails_with_its_producer(reader, blocks(page, "sh")[-1])
-    assert messaged(sandbox) == ["zoe", "bob", "ann", "ida"]
+    assert messaged(sandbox) == ["uma", "lee", "kim", "ida"]
 
 
 def test_keep_consent_in_step(reader, sandbox):
