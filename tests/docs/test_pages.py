@@ -4,6 +4,7 @@ import ast
 import json
 import re
 import runpy
+import tomllib
 
 import pytest
 
@@ -42,6 +43,16 @@ def test_links_resolve(page):
 def test_the_readme_links_to_every_page():
     indexes = (ROOT / "README.md", ROOT / "docs/syncs/README.md")
     assert set(ROOT.glob("docs/**/*.md")) <= {path for index in indexes for path, _ in links(index)}
+
+
+def test_the_extras_that_pages_install_exist():
+    named = {
+        extra
+        for page in PAGES
+        for extras in re.findall(r"pip install '\.\[(.+?)\]'", page.read_text())
+        for extra in extras.split(",")
+    }
+    assert set() < named <= set(tomllib.loads(text("pyproject.toml"))["project"]["optional-dependencies"])
 
 
 def test_the_generated_parts_are_up_to_date():

@@ -66,3 +66,14 @@ def test_its_push_on_an_event(terminal, sandbox):
     sandbox.events.add(type="CUSTOM", user={"named_user_id": "ann"}, body={"name": "cart_abandoned"})
     terminal.follow(section(OLD, "Events and messages"))
     assert [push.payload["audience"] for push in sandbox.pushes] == [{"named_user": "ann"}]
+
+
+def test_the_changelog_converts_the_times_that_it_stored(postgres):
+    postgres.execute(
+        "set time zone 'America/New_York'; create schema airship; create table airship.events as select "
+        "unnest('{2025-01-15T10:00Z, 2025-07-15T10:00Z}'::timestamptz[])::timestamp as occurred"
+    )
+    hours = "select extract(hour from occurred)::int from airship.events order by occurred"
+    assert postgres.execute(hours) == [(5,), (6,)]
+    postgres.execute(*blocks(section("CHANGELOG.md", "Converting old times"), "sql"))
+    assert postgres.execute(hours) == [(10,), (10,)]
