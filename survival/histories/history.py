@@ -190,8 +190,14 @@ class History:
         self._use(sync, self._dice.choice(["--approve", "--retry", "--discard"]))
 
     def _use(self, sync: Sync, option: str, *flags: str) -> None:
-        if self._operate(option, sync.setup.known_as, *flags).code == 0:
-            sync.judge.discard() if option == "--discard" else sync.judge.release(in_doubt=bool(flags))
+        if self._operate(option, sync.setup.known_as, *flags).code:
+            return
+        if option == "--approve":
+            sync.judge.approve()
+        elif option == "--retry":
+            sync.judge.release(in_doubt=bool(flags))
+        else:
+            sync.judge.discard()
 
     def _operate(self, *flags: str) -> Result:
         result = self._terminal.attempt(
@@ -298,17 +304,7 @@ class History:
             reports, key=lambda each: (each[0]["ok"], each[1], each[0]["read"]), default=({}, False)
         )
         rejects = [line for result in results for line in result.rejects if line["sync"] == name]
-        return Run(
-            sync.setup,
-            extract,
-            before,
-            after,
-            report,
-            rejects,
-            passed_state,
-            mishap.is_dry,
-            mishap.leaves_doubt,
-        )
+        return Run(sync.setup, extract, before, after, report, rejects, passed_state, mishap)
 
     def _configs(self, syncs: list[Sync]) -> list[dict[str, Any]]:
         return [sync.setup.settings() for sync in syncs]

@@ -18,6 +18,8 @@ class Judge:
         self.setup = setup
         self._left_over: set[Row] = set()
         """Rows that were read since the last green run, and so may yet be acted on."""
+        self._stopped: set[Row] = set()
+        """Those of them that a guard has stopped."""
         self._released: set[Row] = set()
         self._rejected: set[Row] = set()
         self._owed: dict[int, Row] = {}
@@ -27,6 +29,8 @@ class Judge:
         old, self.setup = self.setup, setup
         if old.kind_of_mode != setup.kind_of_mode:
             self.start_afresh()
+        if (old.mode == "remove") != (setup.mode == "remove"):
+            self._rejected.clear()  # A row that asked for something must not turn into its removal.
 
     def start_afresh(self) -> None:
         """After a change that lets the target give up what it knew."""
@@ -37,6 +41,9 @@ class Judge:
 
     def release(self, *, in_doubt: bool = False) -> None:
         self._released |= self._left_over
+
+    def approve(self) -> None:
+        self._released |= self._stopped & self._left_over
 
     def discard(self) -> None:
         self._left_over.clear()
@@ -81,6 +88,10 @@ class Judge:
             forbid("A row that an earlier run left was lost", self._describe(self._owed))
         if not run.is_dry:
             self._remember(run)
+        if run.tripped_a_guard:
+            self._stopped |= self.usable_rows(
+                run, irreversible=self.setup.is_message or self.setup.uninstalls
+            )
         self._left_over |= set(run.rows.values())
         self._rejected |= {row for row in self._left_over if row.id in rejected}
         if run.dealt_with_its_input:

@@ -61,7 +61,7 @@ class OnceJudge(Judge):
 
     def _check_effects(self, run: Run) -> None:
         setup, usable = self.setup, self.usable_rows(run, irreversible=self.setup.is_message)
-        if run.leaves_doubt:
+        if run.mishap.leaves_doubt:
             self._doubtful |= usable
         if setup.in_doubt == "resend":
             self._may_repeat |= {row.id for row in self._doubtful}

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from survival.histories.mishaps import Mishap
 from survival.histories.observation import Snapshot, in_slot, owner
 from survival.histories.setup import Fact, Setup
 from survival.histories.warehouse import Extract, Row, row_id
@@ -22,9 +23,15 @@ class Run:
     """The sync's part of the report. Empty after a kill."""
     rejects: list[dict[str, Any]]
     passed_state: bool
-    is_dry: bool
-    leaves_doubt: bool
-    """Whether a request could have arrived without the target's knowing."""
+    mishap: Mishap
+
+    @property
+    def is_dry(self) -> bool:
+        return self.mishap.is_dry
+
+    @property
+    def tripped_a_guard(self) -> bool:
+        return any("--approve" in error for error in self.report.get("errors", []))
 
     @cached_property
     def rows(self) -> dict[int, Row]:
@@ -56,7 +63,7 @@ class Run:
     @property
     def owes_its_input(self) -> bool:
         """Whether the target has to keep the rows that it did not deliver, in case they do not come again."""
-        if not self.report:
+        if not self.report or (self.mishap.signal and not self.extract.is_log_based):
             return self.setup.mode != "stream" and bool(self.added or self.fired)
         if self.is_dry and not self.report["ok"]:
             return False  # It may have refused the stream before the tap could confirm anything.

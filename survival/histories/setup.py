@@ -36,7 +36,7 @@ _HARMLESS_BY_TYPE: dict[str, dict[str, Any]] = {
     "attribute_list": {"wait_minutes": 5},
     "templated_push": {"max_pushes_per_run": 2, "options": {"expiry": 60}, "device_types": ["ios"]},
     "push": {"max_pushes_per_run": 2, "title": "News", "categories": ["news"]},
-    "sequence": {"max_pushes_per_run": 2, "max_age_minutes": 60},
+    "sequence": {"max_pushes_per_run": 2, "max_age_minutes": 600},
 }
 """Settings that can stop a run or alter a request, but do not alter what a row asks for."""
 
@@ -93,6 +93,8 @@ class Setup:
         """With one setting changed."""
         modes = [mode for mode in MODES[self.type] if mode != self.mode and (may_mirror or mode != "mirror")]
         harmless = dice.choice([*_HARMLESS, *_HARMLESS_BY_TYPE.get(self.type, ())])
+        if self.type == "push" and harmless == "skip_anonymous":  # It has no identifier.
+            harmless = "resync"
         changes: list[dict[str, Any]] = [
             *(
                 {flag: not getattr(self, flag)}
@@ -237,7 +239,12 @@ class Setup:
                 body = f"{{{{ row.{role} }}}} {place} {{{{ row.{column} }}}}"
                 return {"values": {"segment_id": TESTERS_SEGMENT}, "body": body}
             case _:
-                return {"columns": user, "values": {"triggering_id": place}, "personalization": detail}
+                occurred = {"occurred": "_read_at"} if "max_age_minutes" in self.harmless else {}
+                return {
+                    "columns": user | occurred,
+                    "values": {"triggering_id": place},
+                    "personalization": detail,
+                }
 
 
 def _other(pair: tuple[str, ...], one: str | None) -> str:

@@ -149,7 +149,9 @@ class Table:
     def extract(self, *, whole: bool, cut_off: bool) -> Extract:
         whole = whole or self._tap is Tap.FULL_TABLE
         rows = [row for key, row in sorted(self.rows.items()) if whole or key in self._unread]
-        extra: dict[str, Any] = {"_row_count": len(rows)} if whole else {}
+        extra: dict[str, Any] = {"_read_at": rest_time(time.time())} | (
+            {"_row_count": len(rows)} if whole else {}
+        )
         if is_log_based := self._tap is Tap.LOG_BASED:
             extra["_sdc_lsn"] = self._revision
         if cut_off:
