@@ -96,7 +96,7 @@ class Judge:
         self._rejected |= {row for row in self._left_over if row.id in rejected}
         if run.dealt_with_its_input:
             for rows in (self._left_over, self._released, self._rejected):
-                rows -= {row for row in rows if row.id in run.rows.keys() - rejected}
+                rows -= {row for row in rows if row.id not in rejected and self._is_superseded(row, run)}
         if run.is_green:
             self._left_over.clear()
             self._released.clear()
@@ -108,6 +108,12 @@ class Judge:
             was_owed = self._owed.pop(key, None) == row and self.setup.mode != "mirror"
             if (run.dealt_with_its_input or run.owes_its_input or was_owed) and self._is_due(row, was_owed):
                 self._owed[key] = row
+
+    def _is_superseded(self, row: Row, run: Run) -> bool:
+        """In a stream of profiles or tags, a record that fails `where` is some other event of that person's."""
+        later = run.rows.get(row.id)
+        is_unrelated = self.setup.mode == "stream" and not self.setup.fires and later != row
+        return later is not None and (self.setup.matches(later) or not is_unrelated)
 
     def _names_none_of(self, people: set[str], row: Row) -> bool:
         return not self.setup.names_users or people.isdisjoint(map(row.person, ROLES))
