@@ -32,11 +32,11 @@ def test_undoing_a_failed_change_costs_only_the_requests_that_were_made(on_both,
     assert cities(sandbox) == dict.fromkeys(names(40), "Oslo")
 
 
-def test_a_change_that_may_have_arrived_is_undone(on_both, sandbox):
-    on_both.run(PROFILES, users(1, city="Oslo"))
+def test_a_change_that_may_have_arrived_is_undone(target, sandbox):
+    target.run(PROFILES, users(1, city="Oslo"))
     with answering(sandbox, 503, when="after"):
-        on_both.fail(PROFILES, users(1, city="Rome"), max_retries=0)
-    on_both.run(PROFILES, users(1, city="Oslo"))
+        target.fail(PROFILES, users(1, city="Rome"), max_retries=0)
+    target.run(PROFILES, users(1, city="Oslo"))
     assert cities(sandbox) == {"u0": "Oslo"}
 
 
@@ -48,11 +48,11 @@ def test_a_row_whose_tag_was_never_sent_takes_none_away(on_both, sandbox):
     assert tagged(sandbox) == names(4)
 
 
-def test_a_row_that_was_never_sent_uninstalls_nobody_by_leaving_a_mirror(on_both, sandbox):
+def test_a_row_that_was_never_sent_uninstalls_nobody_by_leaving_a_mirror(target, sandbox):
     sync = {**PROFILES, "mode": "mirror", "on_remove": "uninstall"}
-    on_both.first_run(sync, counted(users(3, city="Oslo")))
-    outage(on_both, sync, counted(users(4, city="Oslo")))
-    on_both.run(sync, counted(users(3, city="Oslo")))
+    target.first_run(sync, counted(users(3, city="Oslo")))
+    outage(target, sync, counted(users(4, city="Oslo")))
+    target.run(sync, counted(users(3, city="Oslo")))
     assert uninstalled(sandbox) == set()
 
 
@@ -66,12 +66,12 @@ def test_a_rejected_row_takes_nothing_away(target, sandbox):
 
 
 @MIRRORS
-def test_a_row_whose_request_may_have_arrived_takes_it_away(on_both, sandbox, mirror, holders):
-    on_both.first_run(mirror, counted(users(3)))
+def test_a_row_whose_request_may_have_arrived_takes_it_away(target, sandbox, mirror, holders):
+    target.first_run(mirror, counted(users(3)))
     with answering(sandbox, 503, when="after", method="POST"):
-        on_both.fail(mirror, counted(users(4)), max_retries=0)
+        target.fail(mirror, counted(users(4)), max_retries=0)
     assert holders(sandbox) == names(4)
-    on_both.run(mirror, counted(users(3)))
+    target.run(mirror, counted(users(3)))
     assert holders(sandbox) == names(3)
 
 

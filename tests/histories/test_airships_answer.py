@@ -82,11 +82,11 @@ def test_a_gateways_answer_fails_the_check(target, sandbox, gateway, sync):
         target.fail(sync, "", "--check", **NO_RETRIES)
 
 
-def test_a_message_that_gets_a_strangers_200_is_in_doubt(on_both, sandbox):
+def test_a_message_that_gets_a_strangers_200_is_in_doubt(target, sandbox):
     sandbox.faults.add(**SIGN_IN_PAGE, path="/api/push", when="after")
-    result = on_both.fail(SEND, users(1), FIRST)
+    result = target.fail(SEND, users(1), FIRST)
     assert [line["status"] for line in result.rejects] == ["in doubt"]
-    on_both.run(SEND, users(1))
+    target.run(SEND, users(1))
     assert messaged(sandbox) == ["u0"]
 
 

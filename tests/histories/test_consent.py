@@ -91,9 +91,9 @@ def test_an_address_is_one_address_in_any_letter_case(on_both, sandbox, order):
     assert EMAIL.reachable(sandbox) == set()
 
 
-def test_an_opt_out_reaches_an_address_that_was_registered_in_another_case(on_both, sandbox):
-    on_both.run(EMAIL.sync, [EMAIL.row(1, "Bo@X.com", opted_in=IN_2024)])
-    on_both.run(EMAIL.sync, [EMAIL.row(2, "bo@x.com", opted_out=IN_2026)])
+def test_an_opt_out_reaches_an_address_that_was_registered_in_another_case(target, sandbox):
+    target.run(EMAIL.sync, [EMAIL.row(1, "Bo@X.com", opted_in=IN_2024)])
+    target.run(EMAIL.sync, [EMAIL.row(2, "bo@x.com", opted_out=IN_2026)])
     assert EMAIL.reachable(sandbox) == set()
 
 
@@ -171,15 +171,15 @@ def test_a_change_of_letter_case_is_no_change(target, sandbox):
     assert target.run(EMAIL.sync, [EMAIL.row(1, "bo@x.com", opted_in=IN_2024)]).writes == []
 
 
-def test_an_address_returns_only_with_newer_consent(on_both, sandbox, medium):
+def test_an_address_returns_only_with_newer_consent(target, sandbox, medium):
     for address in (0, 1):
-        on_both.run(
+        target.run(
             medium.sync, [medium.row(1, address, opted_in=IN_2024), medium.row(2, 9, opted_in=IN_2024)]
         )
-    (line,) = on_both.attempt(medium.sync, [medium.row(1, 0, opted_in=IN_2025)]).rejects
+    (line,) = target.attempt(medium.sync, [medium.row(1, 0, opted_in=IN_2025)]).rejects
     assert ("consent" in line["reason"], medium.channel(sandbox).consents()) == (True, False)
-    on_both.wait(DAY)
-    on_both.run(medium.sync, [medium.row(1, 0, opted_in=now(-60))])
+    target.wait(DAY)
+    target.run(medium.sync, [medium.row(1, 0, opted_in=now(-60))])
     assert (medium.channel(sandbox).named_user_id, medium.channel(sandbox).consents()) == ("bo", True)
 
 
@@ -212,16 +212,16 @@ def test_a_number_that_airship_has_gets_its_attributes_without_an_opt_in(target,
 
 
 @pytest.mark.parametrize("mode", ["upsert", "stream"])
-def test_a_stop_holds_until_there_is_newer_consent(on_both, sandbox, mode):
+def test_a_stop_holds_until_there_is_newer_consent(target, sandbox, mode):
     sync = {**SMS.sync, "mode": mode}
-    on_both.run(sync, [SMS.row(opted_in=IN_2024)])
+    target.run(sync, [SMS.row(opted_in=IN_2024)])
     sandbox.people.text_stop(NUMBER, SENDER)
     stopped_at = SMS.channel(sandbox).registration["opt_out_date"]
     for opted_in in (IN_2024, IN_2025, stopped_at):
-        on_both.attempt(sync, [SMS.row(opted_in=opted_in, city="Oslo")], resync=True)
+        target.attempt(sync, [SMS.row(opted_in=opted_in, city="Oslo")], resync=True)
         assert not SMS.channel(sandbox).consents()
-    on_both.wait(DAY)
-    on_both.run(sync, [SMS.row(opted_in=now(-60))])
+    target.wait(DAY)
+    target.run(sync, [SMS.row(opted_in=now(-60))])
     assert SMS.channel(sandbox).consents()
 
 
@@ -240,15 +240,15 @@ def test_a_number_that_airship_suppresses_is_not_opted_in(target, sandbox):
 
 
 @pytest.mark.parametrize("mode", ["upsert", "stream"])
-def test_a_number_that_airship_dropped_is_registered_again_only_on_new_consent(on_both, sandbox, mode):
+def test_a_number_that_airship_dropped_is_registered_again_only_on_new_consent(target, sandbox, mode):
     sync = {**SMS.sync, "mode": mode}
-    on_both.run(sync, [SMS.row(opted_in=IN_2024)])
+    target.run(sync, [SMS.row(opted_in=IN_2024)])
     sandbox.people.reassign_number(NUMBER, SENDER)
     for _ in range(2):
-        on_both.attempt(sync, [SMS.row(opted_in=IN_2024, city="Oslo")], resync=True)
+        target.attempt(sync, [SMS.row(opted_in=IN_2024, city="Oslo")], resync=True)
     assert sandbox.channels == {}
-    on_both.wait(DAY)
-    on_both.run(sync, [SMS.row(opted_in=now(-60))])
+    target.wait(DAY)
+    target.run(sync, [SMS.row(opted_in=now(-60))])
     assert SMS.channel(sandbox).consents()
 
 

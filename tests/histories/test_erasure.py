@@ -90,13 +90,13 @@ def test_an_erased_user_who_is_still_in_the_models_stays_erased(on_both, sandbox
     assert (set(sandbox.named_users), set(sandbox.audience.by_address)) == ({"bob"}, {BOB["email_address"]})
 
 
-def test_every_type_skips_an_erased_user(on_both, sandbox):
-    erase(on_both)
-    result = on_both.first_run(as_named(EVERY_KIND), counted([ANN, BOB]))
+def test_every_type_skips_an_erased_user(target, sandbox):
+    erase(target)
+    result = target.first_run(as_named(EVERY_KIND), counted([ANN, BOB]))
     assert [sync["skipped"] for sync in result.report["syncs"]] == [1] * len(EVERY_KIND)
     assert (mentions(result, *HER_VALUES), members(sandbox, "members")) == ([], {"bob"})
     assert ANN_ID not in {*sandbox.named_users, *sandbox.audience.held}
-    assert traces(on_both.ledger_url, *HER_VALUES) == set()
+    assert traces(target.ledger_url, *HER_VALUES) == set()
 
 
 @pytest.mark.parametrize("sync", [PROFILES, {**VIP, "mode": "stream"}, {**SEND, "mode": "stream"}])
@@ -308,24 +308,24 @@ def _without_ann(sync):
 
 
 @pytest.mark.parametrize("mode", ["mirror", "upsert"])
-def test_the_sync_that_uninstalled_a_user_brings_them_back_when_they_are_live_again(on_both, sandbox, mode):
+def test_the_sync_that_uninstalled_a_user_brings_them_back_when_they_are_live_again(target, sandbox, mode):
     sync = {**PROFILES, "name": "profiles", "mode": mode, "on_remove": "uninstall"}
-    on_both.first_run(sync, counted([ANN, BOB]))
-    on_both.run(sync, _without_ann(sync))
-    assert on_both.run(EMAILS, [ANN]).sync["skipped"] == 1
-    on_both.run(sync, counted([ANN, BOB]))
-    on_both.run(EMAILS, [ANN])
+    target.first_run(sync, counted([ANN, BOB]))
+    target.run(sync, _without_ann(sync))
+    assert target.run(EMAILS, [ANN]).sync["skipped"] == 1
+    target.run(sync, counted([ANN, BOB]))
+    target.run(EMAILS, [ANN])
     assert len(sandbox.named_users[ANN_ID].channels) == 1
 
 
 @pytest.mark.parametrize("requested", ["before", "after"])
-def test_but_not_once_a_remove_sync_has_named_them(on_both, sandbox, requested):
+def test_but_not_once_a_remove_sync_has_named_them(target, sandbox, requested):
     sync = {**PROFILES, "name": "profiles", "mode": "mirror", "on_remove": "uninstall"}
-    on_both.first_run(sync, counted([ANN, BOB]))
-    steps = [lambda: erase(on_both), lambda: on_both.run(sync, counted([BOB]))]
+    target.first_run(sync, counted([ANN, BOB]))
+    steps = [lambda: erase(target), lambda: target.run(sync, counted([BOB]))]
     for step in steps if requested == "before" else reversed(steps):
         step()
-    on_both.run(sync, counted([ANN, BOB]))
+    target.run(sync, counted([ANN, BOB]))
     assert set(sandbox.named_users) == {"bob"}
 
 

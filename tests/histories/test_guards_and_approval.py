@@ -57,10 +57,10 @@ def test_an_approval_covers_a_tenth_more_than_the_guard_showed(target, sandbox, 
 @pytest.mark.parametrize(
     ("sync", "reached"), [(CAPPED, messaged), ({**ERASE, "max_uninstalls_per_run": 5}, uninstalled)]
 )
-def test_an_approval_releases_the_rows_that_the_guard_stopped(on_both, sandbox, sync, reached):
-    stopped_by_a_guard(on_both, sync, users(6), FIRST)
-    approve(on_both, sync)
-    on_both.run(sync, NOTHING_NEW)
+def test_an_approval_releases_the_rows_that_the_guard_stopped(target, sandbox, sync, reached):
+    stopped_by_a_guard(target, sync, users(6), FIRST)
+    approve(target, sync)
+    target.run(sync, NOTHING_NEW)
     assert sorted(reached(sandbox)) == sorted(names(6))
 
 

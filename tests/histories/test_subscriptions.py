@@ -84,12 +84,12 @@ def test_the_same_request_is_acted_on_once(target, sandbox, sync, holders):
 
 
 @REMOVALS
-def test_a_request_acts_again_only_when_its_date_is_later(on_both, sandbox, sync, holders):
-    on_both.first_run(sync | DATED, [ANN | {"city": None, "at": "2026-03-01"}])
+def test_a_request_acts_again_only_when_its_date_is_later(target, sandbox, sync, holders):
+    target.first_run(sync | DATED, [ANN | {"city": None, "at": "2026-03-01"}])
     give_everything(sandbox)
     for date in (FEBRUARY, "2026-03-01T00:00:00Z"):
-        assert on_both.run(sync | DATED, [ANN | {"city": "x", "at": date}]).writes == []
-    on_both.run(sync | DATED, [ANN | {"city": None, "at": APRIL}])
+        assert target.run(sync | DATED, [ANN | {"city": "x", "at": date}]).writes == []
+    target.run(sync | DATED, [ANN | {"city": None, "at": APRIL}])
     assert not holders(sandbox)
 
 
@@ -177,10 +177,10 @@ def test_somebody_who_unsubscribed_in_airship_is_not_subscribed_again(on_both, s
     assert subscribers(sandbox) == {"ann"}
 
 
-def test_somebody_whom_only_the_sync_unsubscribed_is_subscribed_again(on_both, sandbox):
-    on_both.first_run(NEWS_MIRROR, counted([ANN, BOB]))
+def test_somebody_whom_only_the_sync_unsubscribed_is_subscribed_again(target, sandbox):
+    target.first_run(NEWS_MIRROR, counted([ANN, BOB]))
     for rows, expected in (([ANN], {"ann"}), ([ANN, BOB], {"ann", "bob"})):
-        on_both.run(NEWS_MIRROR, counted(rows))
+        target.run(NEWS_MIRROR, counted(rows))
         assert subscribers(sandbox) == expected
 
 
@@ -201,18 +201,18 @@ def test_an_unsubscribe_is_sent_whatever_the_look_up_says(target, sandbox):
     assert (result.requests[0].method, subscribers(sandbox)) == ("GET", {"ann"})
 
 
-def test_a_date_that_is_later_than_the_send_subscribes_again(on_both, sandbox):
+def test_a_date_that_is_later_than_the_send_subscribes_again(target, sandbox):
     sync = NEWS | DATED
-    on_both.first_run(sync, [BOB | {"at": now(-2 * DAY)}])
+    target.first_run(sync, [BOB | {"at": now(-2 * DAY)}])
     sandbox.people.unsubscribe("bob", "newsletter")
-    on_both.run(sync, [BOB | {"at": now(-DAY)}])
+    target.run(sync, [BOB | {"at": now(-DAY)}])
     assert subscribers(sandbox) == set()
-    on_both.wait(DAY)
+    target.wait(DAY)
     asked_again = [BOB | {"at": now(-60)}]
-    on_both.run(sync, asked_again)
+    target.run(sync, asked_again)
     assert subscribers(sandbox) == {"bob"}
     sandbox.people.unsubscribe("bob", "newsletter")
-    on_both.run(sync, asked_again)
+    target.run(sync, asked_again)
     assert subscribers(sandbox) == set()
 
 

@@ -264,10 +264,10 @@ def test_rows_in_doubt_are_released_only_on_request(on_both, sandbox):
     assert messaged(sandbox) == ["u0"]
 
 
-def test_a_message_in_flight_at_a_kill_can_be_released_too(on_both, sandbox):
-    on_both.interrupt(signal.SIGKILL, SEND, users(1), FIRST, at={"path": "/api/push", "drop": "reset"})
-    on_both.operate(SEND, "--retry", "rows", "--in-doubt")
-    on_both.run(SEND, NOTHING_NEW)
+def test_a_message_in_flight_at_a_kill_can_be_released_too(target, sandbox):
+    target.interrupt(signal.SIGKILL, SEND, users(1), FIRST, at={"path": "/api/push", "drop": "reset"})
+    target.operate(SEND, "--retry", "rows", "--in-doubt")
+    target.run(SEND, NOTHING_NEW)
     assert messaged(sandbox) == ["u0"]
 
 
