@@ -1,7 +1,7 @@
 """What runs did, kept for some days."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
@@ -10,18 +10,29 @@ from target_airship.ledger.sync_ledger import SyncLedger
 from target_airship.ledger.tables import Status, history, lines, operations, problems, runs
 from target_airship.model import UNSENT, Action, Outcome
 
-ENTRY = (
-    "run",
-    "at",
-    "seq",
-    "key",
-    "subject",
-    "item",
-    "action",
-    "outcome",
-    "reason",
-    "operation_id",
-    "push_id",
+
+class Entry(NamedTuple):
+    """What became of one change."""
+
+    run: str
+    at: int
+    seq: int
+    key: str
+    subject: str
+    item: str
+    owner: str
+    action: str
+    outcome: int
+    reason: str | None
+    operation_id: str | None
+    push_id: str | None
+
+
+# The time must match too, since the requests' numbers start again once all have been pruned.
+IS_LINES_REQUEST = (
+    (operations.c.sync_id == lines.c.sync_id)
+    & (operations.c.number == lines.c.receipt)
+    & (operations.c.at == lines.c.at)
 )
 
 
@@ -42,29 +53,26 @@ class History:
         query = sa.select(runs.c.run, runs.c.report).where(self._ledger.owns(runs), runs.c.at >= since)
         return self._db.scan(query.order_by(runs.c.at))
 
-    def entries(self, *, since: int) -> Iterator[Sequence[Any]]:
-        """Lots of rows with the columns `ENTRY`. Call it in a transaction."""
+    def entries(self, *, since: int) -> Iterator[list[Entry]]:
+        """In lots. Call it in a transaction."""
         for query in (self._logged(since), self._latest_sends(since), self._unsent(since)):
-            yield from self._db.scan(query)
+            yield from ([*map(Entry._make, lot)] for lot in self._db.scan(query))
 
     def _logged(self, since: int) -> Query:
-        return sa.select(*history.c[ENTRY]).where(self._ledger.owns(history), history.c.at >= since)
+        return sa.select(*history.c[Entry._fields]).where(self._ledger.owns(history), history.c.at >= since)
 
     def _latest_sends(self, since: int) -> Query:
         """A line points to its request, so that a million sends do not cost a million rows of history."""
-        # The time must match too, since the numbers start again once all have been pruned.
-        its_request = (operations.c.number == lines.c.receipt) & (operations.c.at == lines.c.at)
         what = (sa.literal(Action.SEND.value), sa.literal(int(Outcome.ACCEPTED)), sa.null())
         parts = (
             operations.c.run,
-            *lines.c["at", "seq", "key", "subject", "item"],
+            *lines.c["at", "seq", "key", "subject", "item", "owner"],
             *what,
             operations.c.operation_id,
             sa.null(),
         )
-        mine = self._ledger.owns(lines) & self._ledger.owns(operations)
         return sa.select(*parts).where(
-            mine, its_request, lines.c.at >= since, lines.c.status != Status.RECORDED
+            self._ledger.owns(lines), IS_LINES_REQUEST, lines.c.at >= since, lines.c.status != Status.RECORDED
         )
 
     def _unsent(self, since: int) -> Query:
@@ -73,6 +81,7 @@ class History:
             sa.func.coalesce(problems.c.key, ""),
             problems.c.subject,
             sa.literal(""),
+            problems.c.owner,
         )
         what = (problems.c.action, sa.literal(int(Outcome.UNSENT)), problems.c.standing, sa.null(), sa.null())
         is_unsent = problems.c.standing.in_([standing.value for standing in UNSENT])

@@ -1,0 +1,1 @@
+"""Comparing what Airship has with what the ledger says it was sent."""

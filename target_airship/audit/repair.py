@@ -1,0 +1,59 @@
+"""Correcting the ledger, so that each sync's next whole model ends the drift. It sends nothing."""
+
+import msgspec
+
+from airship_plugin.errors import Failure
+from target_airship.audit.comparison import DRIFT, Comparison, Finding
+from target_airship.audit.scope import Scope, sources_of
+from target_airship.ledger.auditing import Corrections, StoredLine
+from target_airship.ledger.database import Database
+from target_airship.recovery import recover
+from target_airship.rows.values import to_json
+
+_NOTED_AT_A_TIME = 1000
+_BY_USER = "named_user_id"  # The body of a named user's tag.
+
+
+def lock_syncs(db: Database, app_key: str) -> None:
+    """Those whose lines a repair may change. A run beside it would act on lines that are about to be corrected."""
+    for ledger, state in sources_of(db, app_key):
+        if state.identity.get("mode") == "model":
+            if not db.try_lock(ledger.id):
+                raise Failure(
+                    f"Nothing was repaired: `{ledger.name}` is running. Try again when it has ended."
+                )
+            recover(ledger)
+
+
+class Repair:
+    def __init__(self, db: Database, scope: Scope) -> None:
+        self._db = db
+        self._scope = scope
+        self._corrections = Corrections(db)
+        self._doubted: list[StoredLine] = []
+        self._extras: list[tuple[int, str, str]] = []
+
+    def add(self, user: str, comparison: Comparison, findings: list[Finding]) -> None:
+        if not (drift := [each for each in findings if each.kind in DRIFT]):
+            return
+        self._doubted += comparison.to_send_again([each.line for each in drift if each.line])
+        for tag in (each.item for each in drift if each.item and not each.line):
+            mirror, item = self._scope.mirror_of[tag["group"], tag["tag"]]
+            self._extras.append((mirror.ledger.id, user, item))
+        if len(self._doubted) + len(self._extras) >= _NOTED_AT_A_TIME:
+            self._note()
+
+    def apply(self) -> None:
+        self._note()
+        with self._db.transaction():
+            self._corrections.doubt_lines()
+            for mirror in {mirror for mirror, _ in self._scope.mirror_of.values()}:
+                ledger, state = mirror.ledger, mirror.state
+                next_seq = self._corrections.add_extras(ledger, body=_BY_USER, next_seq=state.next_seq)
+                self._corrections.replace_state(
+                    ledger, to_json(msgspec.structs.replace(state, next_seq=next_seq))
+                )
+
+    def _note(self) -> None:
+        self._corrections.note(self._doubted, self._extras)
+        self._doubted, self._extras = [], []
