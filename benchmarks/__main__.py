@@ -4,10 +4,19 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from benchmarks import memory, reaction, tap, target, warehouse
+from benchmarks import memory, reaction, rest_streams, seeing, shapes, tap, target, warehouse
 from benchmarks.measure import Comparison, Job, measure
 
-SUITES = {"tap": tap, "target": target, "warehouse": warehouse, "memory": memory, "reaction": reaction}
+SUITES = {
+    "tap": tap,
+    "target": target,
+    "warehouse": warehouse,
+    "memory": memory,
+    "reaction": reaction,
+    "rest_streams": rest_streams,
+    "shapes": shapes,
+    "seeing": seeing,
+}
 _ROW = "| {:<25} | {:<21} | {:>10} | {:>7} | {:>6} | {:>8} | {:>7} | {:>12} |"
 _HEADINGS = ("Case", "Job", "Rows", "Seconds", "CPU s", "Rows/s", "Peak MB", "vs baselines")
 
@@ -26,7 +35,11 @@ def main() -> None:
                         print(f"\n{comparison}")
                         continue
                     case = f"{suite_name}/{comparison.name}"
-                    if not names or {suite_name, case} & set(names):
+                    if names and not {suite_name, case} & set(names):
+                        continue
+                    if isinstance(comparison, shapes.Wait):
+                        print(f"\n{case}: {comparison.measure()}\n", flush=True)
+                    else:
                         _compare(case, rows, comparison, options)
 
 
@@ -45,14 +58,14 @@ def _known(name: str) -> str:
     return name
 
 
-def _compare(case: str, rows: int, comparison: Comparison, options: argparse.Namespace) -> None:
+def _compare(case: str, rows: int | None, comparison: Comparison, options: argparse.Namespace) -> None:
     rates = [_time(case, job, rows, []) for job in comparison.baselines if options.baselines]
     for job in comparison.ours:
         if not options.job or job.label in options.job:
             _time(case, job, rows, rates)
 
 
-def _time(case: str, job: Job, rows: int, baseline_rates: list[float]) -> float:
+def _time(case: str, job: Job, rows: int | None, baseline_rates: list[float]) -> float:
     """Prints the job's line, and returns its rows a second."""
     took, rows = measure(job), job.rows or rows
     rate = rows / took.seconds
