@@ -53,7 +53,7 @@ def locate(config: Config, stop: threading.Event) -> Location:
 
 
 def _upgrade(db: Database) -> None:
-    from target_airship.upgrade import upgrade  # Needed once in a ledger's life.
+    from target_airship.upgrading.ledger import upgrade  # Needed once in a ledger's life.
 
     upgrade(db)
 

@@ -85,6 +85,8 @@ class Consent(msgspec.Struct, omit_defaults=True):
     """By topic, the `choice` that Airship last accepted."""
     opted_in_at: int = 0
     """When the target last subscribed or registered it."""
+    declined_at: int = 0
+    """When a `remove` sync last brought the person's request to leave."""
     retired_at: int = 0
     """When the target opted it out because its row had moved on to another."""
     ending: Ending = Ending.NONE
@@ -116,8 +118,10 @@ class Change(msgspec.Struct, array_like=True, gc=False):
     novelty: Novelty
     owner: str
     occurred: int
-    is_retry: int
-    """Whether Airship or a local check has rejected its row before."""
+    rejected_since: int
+    """When its row was first rejected; 0 if never."""
+    kept_since: int
+    """When an earlier run failed to deliver its row; 0 if none did."""
     consent: Consent | None = None
     """For the types that keep one. The sync brings it up to date, and it is stored with the outcome."""
     choices: dict[str, int] | None = None
@@ -146,11 +150,11 @@ class Standing(StrEnum):
     IN_DOUBT = "in doubt"
     FAILED = "failed"  # Unsent after an outage, SIGTERM or a crash.
     INTERRUPTED = "interrupted"  # Unsent after Ctrl-C.
-    STOPPED = "stopped"  # Unsent because a guard tripped.
+    GUARDED = "guarded"  # Unsent because a guard tripped.
     RELEASED = "released"  # Unsent, and a person has asked for it to go.
 
 
-UNSENT = (Standing.FAILED, Standing.INTERRUPTED, Standing.STOPPED, Standing.RELEASED)
+UNSENT = (Standing.FAILED, Standing.INTERRUPTED, Standing.GUARDED, Standing.RELEASED)
 
 
 class KeptRecord(msgspec.Struct, array_like=True):

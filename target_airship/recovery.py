@@ -1,6 +1,7 @@
 """Closing an outbox. A run does this when its requests are over, and the next run does it for one that died."""
 
 from collections import Counter
+from collections.abc import Sequence
 from contextlib import closing
 from typing import NamedTuple
 
@@ -8,7 +9,7 @@ from target_airship.ledger.closing import Closing, Keeper, Result
 from target_airship.ledger.database import Database
 from target_airship.ledger.erasure import Erasure
 from target_airship.ledger.outbox import Outbox, Terms
-from target_airship.ledger.screening import end_unless_pending
+from target_airship.ledger.suppressed_rows import end_unless_pending
 from target_airship.ledger.suppressions import Suppressions
 from target_airship.ledger.sync_ledger import SyncLedger, syncs_with_open_outbox
 from target_airship.model import UNSENT, Outcome, Standing
@@ -17,10 +18,13 @@ from target_airship.stage import kept
 from target_airship.stage.spool import Spool
 from target_airship.syncs.named_users import linked_channels
 
+_MOST_NAMED = 100
+
 
 class Results(NamedTuple):
     rows: Counter[Result]
     skip_reasons: Counter[str]
+    sent_since_erased: Sequence[str] = ()
 
 
 def recover(ledger: SyncLedger) -> None:
@@ -51,18 +55,22 @@ def close_outbox(ledger: SyncLedger, spool: Spool) -> Results:
 
 def _close(ledger: SyncLedger, terms: Terms, keep: Keeper, *, may_erase: bool) -> Results:
     changes, erasure = Closing(ledger, terms), Erasure(ledger)
-    results = Results(changes.count(), changes.reasons_skipped())
+    # A sync that uninstalls does so last, after its own requests and those of its run.
+    raced = changes.sent_since_erased(_MOST_NAMED) if may_erase and not terms.uninstalls else []
+    results = Results(changes.count(), changes.reasons_skipped(), raced)
     if terms.uninstalls:
         for outcomes, is_certain in (
             ([Outcome.UNCONFIRMED], False),
             ([Outcome.ACCEPTED, Outcome.SKIPPED], True),
         ):
-            if erasure.find_with_channels(changes.subjects_removed(outcomes), linked_channels):
+            if erasure.find(changes.subjects_removed(outcomes), linked_channels):
                 erasure.suppress(is_certain=is_certain, is_requested=terms.on_request)
                 erasure.distrust_lines()
     # Those just uninstalled, those erased while this run was sending, and those whose opt-out it has passed on.
     # They are found before the lines change, since these say which channels are theirs.
-    erases = may_erase and erasure.find_with_channels(changes.subjects_erased(), linked_channels)
+    erases = may_erase and erasure.find(
+        changes.subjects_erased(), linked_channels, are_users=terms.subjects_are_users
+    )
     changes.apply(keep)
     if erases:
         erasure.erase()

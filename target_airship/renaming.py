@@ -17,9 +17,10 @@ def take_over_former_name(
     """Only while the new name has sent and recorded nothing, so that the setting can stay in the config."""
     if not (name := sync.settings.get("renamed_from")):
         return
-    former, own = SyncLedger(ledger.db, ledger.app_key, name), ledger.state()
-    has_begun = ledger.has_lines() or (
-        own and SyncState.decode(own).phase is Phase.LIVE and not former.has_lines()
+    former = SyncLedger(ledger.db, ledger.app_key, name)
+    own = SyncState.decode(stored) if (stored := ledger.state()) else SyncState(sync.type)
+    has_begun = (
+        ledger.has_lines() or own.renamed_from == name or (own.phase is Phase.LIVE and not former.has_lines())
     )
     if has_begun or not former.state():
         return
@@ -30,7 +31,7 @@ def take_over_former_name(
         shift = max(state.next_seq, Problems(former).last_seq() + 1)
         with ledger.db.transaction():
             ledger.take_over(former, shift=shift)
-            save(ledger, msgspec.structs.replace(state, next_seq=shift, tripped=None))
+            save(ledger, msgspec.structs.replace(state, next_seq=shift, tripped=None, renamed_from=name))
         logger.info("%s: took over the history of `%s`.", ledger.name, name)
     else:
         logger.warning(

@@ -22,7 +22,7 @@ from target_airship.ledger.opening import Location, throwaway
 from target_airship.plan.strategies import PLANNERS
 from target_airship.reporting.tally import STOPPED, STOPPED_WHILE_READING, Tally
 from target_airship.rows.values import to_json
-from target_airship.runner import Ledgers, Runner, Shared, no_temporary_room
+from target_airship.runner import Databases, Runner, Shared, no_temporary_room
 from target_airship.syncs.base import Sync, logger
 from target_airship.syncs.lists import ListSync
 
@@ -105,9 +105,9 @@ class Run:
                 else lasting()
             )
 
-        def ledgers(sync: Sync, *, has_lane: bool) -> Ledgers:
+        def databases(sync: Sync, *, has_lane: bool) -> Databases:
             if "name" in sync.settings:
-                return Ledgers(
+                return Databases(
                     lasting() if has_lane else common(), records_to=for_records if is_dry else None
                 )
             source = (
@@ -115,9 +115,9 @@ class Run:
                 if is_dry or (names and not has_lane)
                 else resources.enter_context(location.for_reading())
             )
-            return Ledgers(resources.enter_context(throwaway()), suppressions_from=source)
+            return Databases(resources.enter_context(throwaway()), suppressions_from=source)
 
-        closing = ExitStack()  # The runners close before their ledgers.
+        closing = ExitStack()  # The runners close before their databases.
         for_records = cache(lambda: closing.enter_context(location.opened()))
         try:
             for sync, tally in zip(self._syncs, self.tallies, strict=True):
@@ -128,7 +128,7 @@ class Run:
                 )
                 has_lane = PLANNERS[sync.strategy].is_endless and not is_dry
                 self._runners.append(
-                    runner := Runner(sync, tally, stream, ledgers(sync, has_lane=has_lane), self._shared)
+                    runner := Runner(sync, tally, stream, databases(sync, has_lane=has_lane), self._shared)
                 )
                 if not has_lane:
                     self._in_turn.append(runner)
@@ -155,6 +155,10 @@ class Run:
         stopped_at = None
         for block in blocks(file):
             router.route(objects.feed(block))
+            if any(runner.is_losing_records for runner in self._runners):
+                raise Failure(
+                    "Stopped reading, before the tap could tell its database that the changes are delivered."
+                )
             if self._shared.stop.is_set():
                 stopped_at = stopped_at or time.monotonic()
                 # Such a tap takes what it has written for delivered, so what is in the pipe must be kept too.

@@ -1,4 +1,4 @@
-"""One sync's way through a run: recover, stage, plan, deliver, report. It is the only writer of the sync's state."""
+"""One sync's way through a run: recover, stage, plan, deliver, report. Only it stores the sync's state."""
 
 import tempfile
 import time
@@ -13,7 +13,7 @@ import msgspec
 from airship_client.client import Client
 from airship_client.errors import AirshipError, Stopped
 from airship_plugin.errors import Failure
-from target_airship.deliver.choosing import delivery_for
+from target_airship.deliver.deliveries import delivery_for
 from target_airship.deliver.delivery import Route
 from target_airship.input.layout import Layout
 from target_airship.input.objects import Record
@@ -36,7 +36,8 @@ from target_airship.reporting.reporter import Reporter
 from target_airship.reporting.tally import STOPPED, Tally
 from target_airship.rows.values import to_json
 from target_airship.signals import Stop
-from target_airship.stage.inbox import Inbox
+from target_airship.stage.safekeeping import Safekeeping
+from target_airship.stage.translator import Numbered
 from target_airship.stage.window import Window
 from target_airship.state import Phase, SyncState, Trip
 from target_airship.syncs.base import Sync
@@ -58,7 +59,7 @@ class Shared:
 
 
 @dataclass(frozen=True)
-class Ledgers:
+class Databases:
     own: Database
     """A throwaway one in a dry run, and for a sync with no name."""
     suppressions_from: Database | None = None
@@ -70,22 +71,24 @@ class Ledgers:
 class Runner:
     """Its public methods do not raise: a failure goes into the tally, and ends this sync alone."""
 
-    def __init__(self, sync: Sync, tally: Tally, stream: Stream, ledgers: Ledgers, shared: Shared) -> None:
+    def __init__(
+        self, sync: Sync, tally: Tally, stream: Stream, databases: Databases, shared: Shared
+    ) -> None:
         self.sync = sync
         self.tally = tally
         self.stream = stream
-        self._ledgers = ledgers
+        self._databases = databases
         self._shared = shared
-        self._ledger = SyncLedger(ledgers.own, shared.config["app_key"], tally.name)
+        self._ledger = SyncLedger(databases.own, shared.config["app_key"], tally.name)
         self._outbox, self._problems = Outbox(self._ledger), Problems(self._ledger)
         self._planner = PLANNERS[sync.strategy]
         self._settings = settings_digest(sync, shared.client.hosts.rest)
         self._state = SyncState(sync.type)
-        self._is_open = self._has_recalled = self._has_planned = False
+        self._is_open = self._has_recalled = self._has_planned = self._keeping_has_failed = False
         self._unplanned = self._pruned_at = 0
         self._plan: Plan | None = None
         """That of a window whose outbox is open."""
-        self._inbox: Inbox | None = None
+        self._safekeeping: Safekeeping | None = None
         with self._contained():
             self._open()
 
@@ -97,6 +100,11 @@ class Runner:
     def unplanned(self) -> int:
         """Records read and not yet acted on."""
         return 0 if self.tally.errors else self._unplanned
+
+    @property
+    def is_losing_records(self) -> bool:
+        """It cannot keep them, and its tap will not send them again."""
+        return self.stream.evidence.confirms_early and (not self._is_open or self._keeping_has_failed)
 
     @property
     def progress(self) -> int:
@@ -111,7 +119,7 @@ class Runner:
         window.layout, first_seq = layout, window.next_seq
         with self._contained():
             if self.stream.evidence.confirms_early:
-                self._opened_inbox(layout).keep(layout, enumerate(records, first_seq))
+                self._keep_at_once(layout, enumerate(records, first_seq))
             window.next_seq += len(records)
             if self.tally.errors:
                 return
@@ -123,14 +131,13 @@ class Runner:
                 window.add(first_seq, records)
 
     def flush(self, *, last: bool) -> None:
-        """Plan the window and start delivering it. Uninstalls wait for `finish`, so that no sync can undo them."""
+        """Plan the window and start delivering it. Its `last_actions` wait for `finish`."""
         if self.tally.errors or not (last or self._unplanned or not self._has_planned):
             return
         with self._delivering():
             if not (plan := self._plan_window()).tripped:
-                held_back = [Action.REMOVE] * self.sync.uninstalls
-                self._delivery.start([action for action in Action if action not in held_back])
-            if plan.tripped or not (self.sync.uninstalls or self._delivery.is_processing):
+                self._delivery.start([action for action in Action if action not in self.sync.last_actions])
+            if plan.tripped or not (self.sync.last_actions or self._delivery.is_processing):
                 self._close_window()
 
     def wait(self) -> None:
@@ -144,7 +151,7 @@ class Runner:
         self.wait()
         if self._plan:
             with self._delivering():
-                self._delivery.start([Action.REMOVE])
+                self._delivery.start(self.sync.last_actions)
                 self._close_window()
         if self._has_planned:
             with self._contained():
@@ -167,7 +174,9 @@ class Runner:
         sync, ledger, shared = self.sync, self._ledger, self._shared
         ledger.lock()
         recover(ledger)
-        recover_dead_runs(self._ledgers.suppressions_from or ledger.db, ledger.app_key, only_uninstalls=True)
+        recover_dead_runs(
+            self._databases.suppressions_from or ledger.db, ledger.app_key, only_uninstalls=True
+        )
         take_over_former_name(sync, ledger, self._save_as)
         if stored := ledger.state():
             self._state = SyncState.decode(stored)
@@ -178,7 +187,12 @@ class Runner:
             )
         self._notes = msgspec.json.decode(to_json(self._state.notes))
         self._window = window = Window(
-            sync, ledger, self._state, self._notes, self._planner.staging(sync), self._settings
+            sync,
+            ledger,
+            self._state,
+            self._notes,
+            self._planner.staging_after(self._state, sync),
+            self._settings,
         )
         self._first_seq = window.first_seq
         route = Route(
@@ -216,16 +230,23 @@ class Runner:
             self._has_recalled = True
             self._planner.recall(self._context, self._state)
 
-    def _opened_inbox(self, layout: Layout) -> Inbox:
-        if not self._inbox:
+    def _keep_at_once(self, layout: Layout, numbered: Numbered) -> None:
+        try:
+            self._opened_safekeeping(layout).keep(layout, numbered)
+        except Failure:
+            self._keeping_has_failed = True
+            raise
+
+    def _opened_safekeeping(self, layout: Layout) -> Safekeeping:
+        if not self._safekeeping:
             ledger = self._ledger
-            if opened := self._ledgers.records_to:
+            if opened := self._databases.records_to:
                 (ledger := SyncLedger(opened(), ledger.app_key, ledger.name)).lock()
             # A later run with no input of its own needs the layout to read the records.
             state = SyncState.decode(stored) if (stored := ledger.state()) else SyncState(self.sync.type)
             self._save_as(ledger, msgspec.structs.replace(state, layout=layout))
-            self._inbox = Inbox(ledger, self.sync, run=self._shared.run, settings=self._settings)
-        return self._inbox
+            self._safekeeping = Safekeeping(ledger, self.sync, run=self._shared.run, settings=self._settings)
+        return self._safekeeping
 
     def _plan_window(self) -> Plan:
         window, ledger = self._window, self._ledger
@@ -234,11 +255,11 @@ class Runner:
         if window.layout is not self._state.layout:
             window.check_columns()
         self._recall()
-        if source := self._ledgers.suppressions_from:
+        if source := self._databases.suppressions_from:
             Suppressions(ledger.db, ledger.app_key).copy_from(source)
         planner = self._planner(self._context, self._state, self.stream.evidence)
         planner.compare()
-        with ledger.db.transaction():
+        with ledger.db.transaction(alone=planner.reads_other_syncs):
             plan = planner.commit()
             state = self._state_after(plan)
             self._save(state)
@@ -249,7 +270,8 @@ class Runner:
 
     def _state_after(self, plan: Plan) -> SyncState:
         state, window, guard = self._state, self._window, plan.tripped
-        tripped = None if window.read and not self._problems.any_stopped() else state.tripped
+        is_past = plan.approvals_used or (window.read and not self._problems.any_guarded())
+        tripped = None if is_past else state.tripped
         if guard:
             tripped = Trip(guard.name, guard.rows, self._shared.run, self._settings) if guard.name else None
         return msgspec.structs.replace(
@@ -283,6 +305,7 @@ class Runner:
         self._reporter.count_results(plan, results, self._delivery.has_carried_unchanged)
         self._reporter.report_problems(first_seq=self._window.first_seq)
         if self.is_endless:
+            self._reporter.judge_window(before_seq=self._first_seq)
             self._window.clear()
             if abs(time.time() - self._pruned_at) > _PRUNE_EVERY_SECONDS:  # Its end may never come.
                 with self._ledger.db.transaction():
@@ -295,13 +318,13 @@ class Runner:
 
     def _end_run(self) -> None:
         state, ledger, now = self._state, self._ledger, int(time.time())
-        if self._inbox and self._shared.stop.is_ctrl_c:
-            self._inbox.interrupt(from_seq=self._first_seq)
+        if self._safekeeping and self._shared.stop.is_ctrl_c:
+            self._safekeeping.interrupt(from_seq=self._first_seq)
         if state.phase is Phase.NEW and not ledger.state():
             return
         if state.phase is Phase.STARTING and self.tally.read and not self.tally.errors:
             state = msgspec.structs.replace(state, phase=Phase.LIVE)
-        if self._inbox:
+        if self._safekeeping:
             state = msgspec.structs.replace(state, layout=self._window.layout)
         with ledger.db.transaction():
             self._save(state, last_run=(report := to_json(self.tally.as_last_run(self._shared.run))))
@@ -320,12 +343,14 @@ class Runner:
 
     def _save_as(self, ledger: SyncLedger, state: SyncState, last_run: str | None = None) -> None:
         ledger.save(
-            to_json(state), mirror_of=self.sync.type if self._planner.is_mirror else None, last_run=last_run
+            to_json(state),
+            shared_type=self.sync.type if self._planner.shares_holdings(self.sync) else None,
+            last_run=last_run,
         )
 
     @contextmanager
     def _delivering(self) -> Iterator[None]:
-        """A failure, too, leaves outcomes to record."""
+        """A failure, too, leaves outcomes to store."""
         with self._contained():
             yield
             return

@@ -42,6 +42,8 @@ class SyncState(msgspec.Struct, frozen=True):
     tripped: Trip | None = None
     notes: dict[str, Any] = {}
     """Whatever the sync's type wants to keep."""
+    renamed_from: str = ""
+    """The name whose history it has taken over."""
     upgraded: bool = False
     """Its lines were written in ledger format 1, which read some values differently."""
 

@@ -11,7 +11,7 @@ from target_airship.ledger.database import Database
 from target_airship.ledger.erasure import scrub_if_needed
 from target_airship.ledger.lines import Lines
 from target_airship.ledger.problems import Problems
-from target_airship.ledger.screening import end_unless_pending
+from target_airship.ledger.suppressed_rows import end_unless_pending
 from target_airship.ledger.suppressions import Suppressions
 from target_airship.ledger.sync_ledger import Approval, SyncLedger
 from target_airship.recovery import recover

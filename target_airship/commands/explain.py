@@ -29,7 +29,7 @@ _STANDINGS = {
     Standing.IN_DOUBT: "in doubt",
     Standing.FAILED: "unsent after a failure",
     Standing.INTERRUPTED: "unsent after Ctrl-C",
-    Standing.STOPPED: "unsent, and waiting for a decision",
+    Standing.GUARDED: "unsent, and waiting for a decision",
     Standing.RELEASED: "unsent, and released for the next run",
 }
 

@@ -16,7 +16,7 @@ from target_airship.deliver.batches import Batch, batches, is_ordered
 from target_airship.deliver.delivery import Delivery, Route
 from target_airship.deliver.refusals import SAMPLE_SIZE, Refusals
 from target_airship.ledger.consents import Consents
-from target_airship.ledger.screening import SUPPRESSED
+from target_airship.ledger.suppressed_rows import SUPPRESSED
 from target_airship.ledger.suppressions import Suppressions
 from target_airship.model import Action, Change, Outcome, Receipt
 from target_airship.syncs.base import RowSync
@@ -63,9 +63,9 @@ class Courier(Delivery):
         self._filed_at = time.monotonic()
         self._failure: BaseException | None = None
         self._is_over = self._is_proven = False
-        self._doubts_in_a_row = 0
+        self._doubts_in_a_row = self._last_read = 0
         self._refusals = Refusals()
-        self._erasures = 0
+        self._erasures: int | None = None
 
     def start(self, actions: Sequence[Action]) -> None:
         if (outage := self._outage) or not (terms := self._outbox.terms()):
@@ -76,7 +76,7 @@ class Courier(Delivery):
         self._erasures, self._actions = terms.erasures, actions
         try:
             for page in self._outbox.pages(actions) if not self._is_over else ():
-                self._send_page([change for change in page if change.id not in self._refusals.sampled])
+                self._send_page(page)
                 if self._is_over:
                     break
             self._pump(until_idle=True)
@@ -84,6 +84,7 @@ class Courier(Delivery):
             self._halt.set()
             self._drain()
             self._todo.clear()
+            self._refusals.sampled.clear()  # The next window's changes may have the same IDs.
             self._halt.clear()
         self._file()
         if self._failure:
@@ -93,6 +94,9 @@ class Courier(Delivery):
         if self._sync.keeps_consent:  # What the last page learned of a person must be in the ledger by now.
             self._pump(until_idle=True)
             self._file()
+        self._last_read = page[-1].id
+        page = [change for change in page if change.id not in self._refusals.sampled]
+        if self._sync.keeps_consent:
             self._consents.attach(page, self._route.window.staged)
         self._todo.extend(batches(page, self._sync))
         self._pump(until_idle=False)
@@ -129,7 +133,8 @@ class Courier(Delivery):
         if self._is_over:
             return
         self._halt.clear()
-        sample = self._outbox.sample(self._actions, SAMPLE_SIZE, apart_from=list(self._refusals.tried))
+        unstarted = [change.id for batch in self._todo for change in batch]
+        sample = self._outbox.sample(self._actions, SAMPLE_SIZE, among=unstarted, or_after=self._last_read)
         if self._sync.keeps_consent:
             self._file()
             self._consents.attach(sample, self._route.window.staged)

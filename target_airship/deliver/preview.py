@@ -50,10 +50,6 @@ class _Preview(Delivery):
     def now(self) -> int:
         return int(time.time())
 
-    def _accept_the_rest(self) -> None:
-        if self._outbox.terms():
-            self._outbox.file_for_the_rest(Outcome.ACCEPTED)
-
 
 class RequestsPreview(_Preview):
     def __init__(self, sync: RowSync, route: Route) -> None:
@@ -63,7 +59,7 @@ class RequestsPreview(_Preview):
     def start(self, actions: Sequence[Action]) -> None:
         for action in actions:
             self._sample(action)
-        self._accept_the_rest()
+        self._outbox.file_for_the_rest(Outcome.ACCEPTED)
 
     def _sample(self, action: Action) -> None:
         sync, recorder, wanted = self._sync, _Recorder(self._client.credentials, self._samples), _SAMPLES
@@ -99,4 +95,4 @@ class UploadPreview(_Preview):
             body = sync.header(notes) + "".join(sync.csv_lines(some, notes))
             self._samples.append({"method": "PUT", "path": f"{sync.path}/{sync.list_name}/csv", "body": body})
         self.has_carried_unchanged = sync.uploads_every_row
-        self._accept_the_rest()
+        self._outbox.file_for_the_rest(Outcome.ACCEPTED)

@@ -14,7 +14,6 @@ class Refusals:
         self._reasons: Counter[str] | None = Counter()
         """None once it is clear that no fault is shared."""
         self._is_sampling = False
-        self.tried: set[int] = set()
         self.sampled: set[int] = set()
 
     @property
@@ -29,8 +28,9 @@ class Refusals:
             return
         if receipt.outcome is Outcome.ACCEPTED:
             self._reasons = None
-        elif not receipt.changes[0].is_retry:  # A row that was rejected before says nothing of the others.
-            self.tried.update(change.id for change in receipt.changes)
+        elif not receipt.changes[
+            0
+        ].rejected_since:  # A row that was rejected before says nothing of the others.
             self._reasons[receipt.reason or ""] += 1
             if len(self._reasons) > 1 or not attempt.may_be_shared:
                 self._reasons = None

@@ -70,7 +70,7 @@ class Upload(Delivery):
             try:
                 described = processing.result()
             except FileRefused:  # Its rows must wait, or they would spoil each later file too.
-                self._outbox.leave_unsent_as(Standing.STOPPED)
+                self._outbox.leave_unsent_as(Standing.GUARDED)
                 self._outbox.file_for_the_rest(Outcome.UNSENT)
                 raise
             with self._route.ledger.db.transaction():

@@ -86,7 +86,9 @@ def items_logged(ledger: SyncLedger) -> Iterator[str]:
 
 def mirrors(db: Database, sync_type: str) -> list[int]:
     """The one that ran last comes last."""
-    query = sa.select(syncs.c.id).where(syncs.c.mirror_of == sync_type).order_by(syncs.c.ran_at, syncs.c.name)
+    query = (
+        sa.select(syncs.c.id).where(syncs.c.shared_type == sync_type).order_by(syncs.c.ran_at, syncs.c.name)
+    )
     return [sync_id for (sync_id,) in db.all(query)]
 
 

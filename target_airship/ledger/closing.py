@@ -70,7 +70,7 @@ class Closing:
         self._at = sa.func.coalesce(outcomes.c.at, at)
         self.outcome: sa.ColumnElement[int] = sa.func.coalesce(outcomes.c.outcome, outcome)
         # What a tripped guard has stopped waits as a whole. A rejected row would be retried unasked.
-        if terms.unsent_as is not Standing.STOPPED:
+        if terms.unsent_as is not Standing.GUARDED:
             self.outcome = sa.case((outbox.c.reason.is_not(None), Outcome.REJECTED), else_=self.outcome)
 
     def count(self) -> Counter[Result]:
@@ -134,6 +134,22 @@ class Closing:
             self._is_done | (outbox.c.action == Action.SEND), is_erased
         )
 
+    def sent_since_erased(self, most: int) -> list[str]:
+        """Those who were erased while a request about them was on its way."""
+        known = Suppressions(self._db, self._ledger.app_key)
+        was_erased = known.cover(
+            outbox.c,
+            suppressions.c.is_certain,
+            suppressions.c.at <= self._at,
+            is_user=self._terms.subjects_are_users,
+        )
+        arrived = (outbox.c.action == Action.SEND) & self.outcome.in_([Outcome.ACCEPTED, *_MAY_HAVE_ARRIVED])
+        who = sa.case((outbox.c.owner == "", outbox.c.subject), else_=outbox.c.owner)
+        return [
+            each
+            for (each,) in self._db.all(self.select(who).where(arrived, was_erased).distinct().limit(most))
+        ]
+
     def select(self, *parts: Any) -> Query:
         return sa.select(*parts).select_from(self.changes).where(self._mine)
 
@@ -166,7 +182,10 @@ class Closing:
         """What may have arrived is sent again when its row next comes, and taken away when that leaves."""
         is_held = outbox.c.body.is_not(None)
         in_question = (self.outcome == Outcome.IN_DOUBT) | (is_held & self.outcome.in_(_MAY_HAVE_ARRIVED))
-        status = sa.case((lines.c.status == Status.LAPSED, lines.c.status), else_=Status.UNCERTAIN)
+        status = sa.case(
+            ((lines.c.status == Status.LAPSED) & lines.c.body.is_not(None), lines.c.status),
+            else_=Status.UNCERTAIN,
+        )
         self._insert_lines(
             in_question, Status.UNCERTAIN, lambda line: {"status": status, "owner": line.owner}
         )

@@ -83,6 +83,10 @@ class Consents:
         is_sendable = sa.exists().where(
             new.key == choices.key, new.seq == choices.seq, new.verdict == Verdict.SEND
         )
+        # An opt-in counts only for a channel that its row still has, and that may be sent: it would create one.
+        is_same = (new.key == choices.key) & (new.subject == choices.subject) & (new.item == choices.item)
+        is_backed = sa.exists().where(is_same, new.verdict == Verdict.SEND)
+        self._db.run(staged.choices.delete().where(choices.choice % 2 == 0, ~is_backed))
         self._db.fill(seqs, sa.select(choices.seq).where(~is_sendable).distinct())
         self._db.sql(f"CREATE INDEX IF NOT EXISTS {staged.choices.name}_seq ON {staged.choices.name} (seq)")
         for page in self._db.pages(sa.select(seqs), tuple[int]):

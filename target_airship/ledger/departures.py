@@ -24,9 +24,9 @@ class Departures:
     """A line is **gone** when its row has left or no longer has it. A **holding** is a subject, or one of its tags
     or subscriptions, and several rows can have the same. It is **leaving** when all its lines are gone."""
 
-    def __init__(self, held: Lines, staged: Staged, diff: Diff) -> None:
-        self._held = held
-        self._db = held.db
+    def __init__(self, stored: Lines, staged: Staged, diff: Diff) -> None:
+        self._stored = stored
+        self._db = stored.db
         self._staged = staged
         self._new = staged.c
         self._diff = diff
@@ -52,7 +52,7 @@ class Departures:
             is_gone = sa.exists().where(*(gone.c[name] == lines.c[name] for name in _LINE))
             theirs = sa.select(gone.c.subject)
             remaining = sa.select(lines.c.subject, lines.c.item).where(
-                self._held.mine, lines.c.subject.in_(theirs), ~is_gone
+                self._stored.mine, lines.c.subject.in_(theirs), ~is_gone
             )
             arriving = sa.select(new.subject, new.item).where(self._diff.is_fresh, new.subject.in_(theirs))
             db.fill(leaving, sa.except_(sa.select(gone.c.subject, gone.c.item), remaining, arriving))
@@ -72,12 +72,12 @@ class Departures:
             row_seq,
             lines.c.at,
         )
-        self.gone = self._db.fill(gone, sa.select(*parts, is_live).where(self._held.mine, condition))
+        self.gone = self._db.fill(gone, sa.select(*parts, is_live).where(self._stored.mine, condition))
         return self.gone
 
     def _may_have_gone(self) -> bool:
         """Not if as many staged lines have a stored one as there are stored lines. Counting is much quicker."""
-        if not (stored := self._held.count()):
+        if not (stored := self._stored.count()):
             return False
         has_place, table = self._new.item.is_not(None), self._staged.table
         unknown = self._db.count(
@@ -96,11 +96,12 @@ class Departures:
             spared[name] = self._db.run(leaving.delete().where(sa.tuple_(*leaving.c).in_(theirs)))
         return +spared
 
-    def spare_deleted_rows(self) -> None:
-        """Leave in Airship what goes only because its row was deleted."""
+    def spare_all_but_the_replaced(self) -> None:
+        """Leave in Airship what goes only because its row was deleted, and what a rejected row may hold."""
         if self.gone:
+            is_replaced = sa.exists().where(_same_holding(gone, leaving), gone.c.is_live)
             self._db.run(
-                leaving.delete().where(~sa.exists().where(_same_holding(gone, leaving), gone.c.is_live))
+                leaving.delete().where(~is_replaced | leaving.c.subject.in_(sa.select(subjects.c.subject)))
             )
 
     def count_leaving(self, *, held_before: int = _EVER, only_of_live_rows: bool = False) -> int:
@@ -111,7 +112,7 @@ class Departures:
 
     def count_holdings(self, *, held_before: int = _EVER) -> int:
         held = sa.select(lines.c.subject, lines.c.item).where(
-            self._held.mine, lines.c.first_seq < held_before
+            self._stored.mine, lines.c.first_seq < held_before
         )
         return self._db.count(held.distinct().subquery())
 
@@ -119,7 +120,7 @@ class Departures:
         """How many are gone, and how many there were."""
         count = self._db.count
         return count(gone, gone.c.first_seq < held_before), count(
-            lines, self._held.mine, lines.c.first_seq < held_before
+            lines, self._stored.mine, lines.c.first_seq < held_before
         )
 
     def to_remove(self, *, even_if_never_sent: bool) -> sa.Subquery:
@@ -164,13 +165,13 @@ class Departures:
             return
         new = self._new
         line = columns(new, *_LINE, "owner", "occurred", "seq")
-        line |= {"sync_id": self._held.ledger.id, "body": sa.func.coalesce(new.body, "")}
+        line |= {"sync_id": self._stored.ledger.id, "body": sa.func.coalesce(new.body, "")}
         line |= columns(heirs.c, "status", "at", "first_seq")
         self._db.insert(
             lines, line, self._staged.table.join(heirs, heirs.c.id == new.id), on_conflict=lambda _: {}
         )
         was_sent = sa.exists().where(_same_holding(gone, lines), gone.c.status != Status.RECORDED)
-        never_sent = self._held.mine & (lines.c.status == Status.RECORDED)
+        never_sent = self._stored.mine & (lines.c.status == Status.RECORDED)
         self._db.run(lines.update().where(never_sent, was_sent).values(status=Status.UNCERTAIN))
 
     def forget(self, *, apart_from: sa.Subquery | None) -> None:
@@ -179,4 +180,4 @@ class Departures:
             dropped: sa.SelectBase = sa.select(*gone.c[_LINE])
             if apart_from is not None:
                 dropped = sa.except_(sa.select(*gone.c[_LINE]), sa.select(*apart_from.c[_LINE]))
-            self._db.run(lines.delete().where(self._held.mine, sa.tuple_(*lines.c[_LINE]).in_(dropped)))
+            self._db.run(lines.delete().where(self._stored.mine, sa.tuple_(*lines.c[_LINE]).in_(dropped)))

@@ -15,12 +15,12 @@ from target_airship.model import Novelty, Verdict
 class Diff:
     """Each `find_…` fills the temporary table `fresh`, and returns its size."""
 
-    def __init__(self, held: Lines, staged: Staged) -> None:
-        self._held = held
-        self._db = held.db
+    def __init__(self, stored: Lines, staged: Staged) -> None:
+        self._stored = stored
+        self._db = stored.db
         self._staged = staged
         self._new = new = staged.c
-        self._same_key = held.mine & (lines.c.key == new.key)
+        self._same_key = stored.mine & (lines.c.key == new.key)
         self.same_line = self._same_key & (lines.c.subject == new.subject) & (lines.c.item == new.item)
         self.is_fresh = new.id.in_(sa.select(fresh.c.id))
         self.is_to_send = self.is_fresh & (new.verdict <= Verdict.REJECT)
@@ -39,9 +39,9 @@ class Diff:
 
     def find_unfired(self) -> int:
         """Those whose key is new. The subject does not count: an event must not fire again for another user."""
-        is_new = ~sa.exists().where(self._same_key)
-        if self._held.has_erased():
-            is_new &= ~sa.exists().where(self._held.mine, lines.c.key == self._erased_key())
+        is_new = ~sa.exists().where(self._same_key, lines.c.status != Status.LAPSED)
+        if self._stored.has_erased():
+            is_new &= ~sa.exists().where(self._stored.mine, lines.c.key == self._erased_key())
         return self._find(is_new)
 
     def weigh_requests(self) -> None:
@@ -68,20 +68,21 @@ class Diff:
         every = unseen + new.source + sa.func.coalesce(known.scalar_subquery(), "")
         return sa.case((new.source != "", every))
 
-    def novelty(self) -> sa.ColumnElement[int]:
-        if not self._held.any():
+    def novelty(self, *, by_key: bool) -> sa.ColumnElement[int]:
+        """`by_key` takes a line for changed if its row had any line, and not only if it had this one."""
+        if not self._stored.any():
             return sa.literal(int(Novelty.ADDED))
         has_lapsed = self._has_line(lines.c.status == Status.LAPSED)
-        is_known = sa.exists().where(self._same_key) | self._has_line(sa.true())
+        is_known = sa.exists().where(self._same_key) if by_key else self._has_line(sa.true())
         return sa.case((has_lapsed, Novelty.RETURNED), (is_known, Novelty.CHANGED), else_=Novelty.ADDED)
 
     def overtaken_retries(self, first_seq: int) -> Iterator[list[tuple[int, str, str]]]:
         """Pages of (ID, body, later bodies on a line each), for retries that a later row about their subject has
         passed. A kept record is passed by what was read after it, and one in the input by what follows it there."""
         new, follower, other = self._new, self._staged.table.alias(), neighbours.c
-        was_problem = sa.exists().where(self._held.ledger.owns(problems), problems.c.key == new.key)
+        was_problem = sa.exists().where(self._stored.ledger.owns(problems), problems.c.key == new.key)
         is_retry = self.is_fresh & (new.verdict == Verdict.SEND) & ((new.seq < first_seq) | was_problem)
-        theirs = self._held.mine & lines.c.subject.in_(sa.select(new.subject).where(is_retry))
+        theirs = self._stored.mine & lines.c.subject.in_(sa.select(new.subject).where(is_retry))
         accepted = sa.select(*lines.c["subject", "item", "key", "body", "seq"]).where(
             theirs, lines.c.status == Status.ACCEPTED, lines.c.body != ""
         )
@@ -107,9 +108,10 @@ class Diff:
 
     def _has_line(self, condition: Condition) -> Condition:
         found: Condition = sa.exists().where(self.same_line, condition)
-        if self._held.has_erased():
-            same = (lines.c.key == self._erased_key()) & (lines.c.item == self._db.hashed(self._new.item))
-            found |= sa.exists().where(self._held.mine, same, condition)
+        if self._stored.has_erased():
+            erased = self._stored.anonymous(self._new)
+            same = (lines.c.key == erased["key"]) & (lines.c.item == erased["item"])
+            found |= sa.exists().where(self._stored.mine, same, condition)
         return found
 
     def _erased_key(self) -> sa.ColumnElement[str]:

@@ -10,54 +10,60 @@ import sqlalchemy as sa
 from target_airship.ledger.consents import Consents
 from target_airship.ledger.database import Condition, Database, Query, columns
 from target_airship.ledger.lines import Lines, is_erased
-from target_airship.ledger.scratch import pairs, people
+from target_airship.ledger.scratch import key_parts, links, people
 from target_airship.ledger.suppressions import Suppressions
 from target_airship.ledger.sync_ledger import SyncLedger, known_syncs
 from target_airship.ledger.tables import Status, header, history, lines, problems, runs, suppressions, syncs
 from target_airship.model import Action
 
-Links = Callable[[str], Iterable[str]]
+Linked = Callable[[str], Iterable[str]]
 """From the body of a named user's line to the channels that it links to them."""
 
 _ERASED = "A message that named an erased person was removed."
 
 
 class Erasure:
-    """Its methods act on the people that `find…` last found. Use it in a transaction that is `alone`."""
+    """Its methods act on the people that `find` last found. Use it in a transaction that is `alone`."""
 
     def __init__(self, ledger: SyncLedger) -> None:
         self._ledger = ledger
         self._db = ledger.db
         self._suppressions = Suppressions(ledger.db, ledger.app_key)
         self._project = [ledger.id, *(each.id for each in known_syncs(ledger.db, ledger.app_key))]
-        self._everyone = sa.select(people.c.id)
+        self._users = sa.select(people.c.id).where(people.c.is_user)
+        self._channels = sa.select(people.c.id).where(~people.c.is_user)
 
-    def find(self, subjects: Query) -> bool:
+    def find(self, subjects: Query, linked: Linked, *, are_users: bool = True) -> bool:
+        """These named users with their channels, or these channels."""
         each = subjects.distinct().subquery()
-        return bool(
-            self._db.fill(people, sa.select(each.c[0], each.c[0].label("named_user")).where(each.c[0] != ""))
-        )
+        subject = each.c[0] if are_users else sa.func.lower(each.c[0])
+        found = sa.select(subject, sa.literal(are_users), subject.label("named_user")).where(each.c[0] != "")
+        if (has_any := bool(self._db.fill(people, found.distinct()))) and are_users:
+            self._add_channels(linked)
+        return has_any
 
-    def find_with_channels(self, users: Query, links: Links) -> bool:
-        if not self.find(users):
-            return False
+    def _add_channels(self, linked: Linked) -> None:
         db, ours = self._db, lines.c.sync_id.in_(self._project)
-        db.fill(
-            pairs, sa.select(lines.c.subject, lines.c.owner).where(ours, lines.c.owner.in_(self._everyone))
-        )
-        linking = ours & lines.c.subject.in_(self._everyone) & lines.c.body.contains('"associate"')
-        for lot in db.scan(sa.select(lines.c.subject, lines.c.body).where(linking)):
-            db.load(pairs, ("old", "new"), [(channel, user) for user, body in lot for channel in links(body)])
-        channel = sa.func.lower(pairs.c.old)
-        has_other_owner = ours & (lines.c.owner != "") & ~sa.exists().where(people.c.id == lines.c.owner)
-        is_others = channel.in_(
-            sa.select(lines.c.subject).where(
-                has_other_owner, lines.c.subject.in_(sa.select(channel).correlate(None))
+        owned = (
+            sa.select(sa.func.lower(table.c.subject), table.c.owner).where(
+                table.c.sync_id.in_(self._project), table.c.owner.in_(self._users)
             )
+            for table in (lines, history, problems)
         )
-        db.run(pairs.delete().where(is_others))
-        db.insert(people, {"id": channel, "named_user": pairs.c.new}, pairs, on_conflict=lambda _: {})
-        return True
+        db.fill(links, sa.union(*owned))
+        linking = ours & lines.c.subject.in_(self._users) & lines.c.body.contains('"associate"')
+        for lot in db.scan(sa.select(lines.c.subject, lines.c.body).where(linking)):
+            db.load(
+                links, links.c.keys(), [(channel, user) for user, body in lot for channel in linked(body)]
+            )
+        channel = sa.func.lower(links.c.channel)
+        has_other_owner = ours & (lines.c.owner != "") & ~sa.exists().where(people.c.id == lines.c.owner)
+        given_away = sa.select(lines.c.subject).where(
+            has_other_owner, lines.c.subject.in_(sa.select(channel).correlate(None))
+        )
+        db.run(links.delete().where(channel.in_(given_away) | (channel == "")))
+        found = {"id": channel, "is_user": False, "named_user": links.c.named_user}
+        db.insert(people, found, links, on_conflict=lambda _: {})
 
     def suppress(self, *, is_certain: bool, is_requested: bool) -> None:
         def updates(found: Any) -> dict[str, Any]:
@@ -69,7 +75,7 @@ class Erasure:
         user = self._suppressions.hash_of(people.c.named_user, is_user=True)
         channel = self._suppressions.hash_of(people.c.id, is_user=False)
         row: dict[str, Any] = {
-            "hash": sa.case((people.c.id == people.c.named_user, user), else_=channel),
+            "hash": sa.case((people.c.is_user, user), else_=channel),
             "user_hash": user,
         }
         row |= {
@@ -93,16 +99,17 @@ class Erasure:
         Consents(db, self._ledger.app_key).forget_opt_ins([tuple(each) for each in db.all(channels)])
         # That an event has fired or a removal was made must be remembered, or it would happen again.
         known = ("occurred", "source", "status", "at")
-        place = sa.func.row_number().over(partition_by=lines.c["sync_id", "key", "item"].values())
-        done = sa.select(lines, place.label("place")).where(theirs, lines.c.body.is_(None)).subquery()
+        done = sa.select(lines).where(theirs, lines.c.body.is_(None)).subquery()
         line = columns(done.c, "sync_id", "seq", "first_seq", *known) | Lines(self._ledger).anonymous(done.c)
-        db.insert(
-            lines, line, done, done.c.place == 1, on_conflict=lambda new: {name: new[name] for name in known}
-        )
+        db.insert(lines, line, done, on_conflict=lambda new: {name: new[name] for name in known})
         db.run(lines.delete().where(theirs))
 
         quoted = sa.literal('"') + people.c.id + '"'
-        unread = (problems.c.subject == "") & sa.exists().where(db.contains(problems.c.record, quoted))
+        unread = (
+            problems.c.key.is_(None)
+            & (problems.c.subject == "")
+            & sa.exists().where(db.contains(problems.c.record, quoted))
+        )
         db.run(
             problems.delete().where(
                 self._about_them(problems) | (problems.c.sync_id.in_(self._project) & unread)
@@ -117,18 +124,19 @@ class Erasure:
         db.run(header.update().values(needs_scrub=True))
 
     def _about_them(self, table: sa.Table) -> Condition:
-        channels = self._everyone.where(people.c.id != people.c.named_user)
-        is_theirs = table.c.subject.in_(self._everyone) | table.c.owner.in_(self._everyone)
-        return table.c.sync_id.in_(self._project) & (is_theirs | sa.func.lower(table.c.subject).in_(channels))
+        is_theirs = table.c.subject.in_(self._users) | table.c.owner.in_(self._users)
+        return table.c.sync_id.in_(self._project) & (
+            is_theirs | sa.func.lower(table.c.subject).in_(self._channels)
+        )
 
     def _keyed_by_them(self) -> Condition:
         """Ledger format 1 did not note whom an event or message was for, but its key may say."""
         unnamed = lines.c.sync_id.in_(self._project) & (lines.c.subject == "") & ~is_erased
-        self._db.empty(pairs)
+        self._db.empty(key_parts)
         for lot in self._db.scan(sa.select(lines.c.key).where(unnamed, lines.c.key.startswith('["'))):
-            self._db.load(pairs, ("old", "new"), [(key, part) for (key,) in lot for part in _parts(key)])
-        compound = sa.select(pairs.c.old).where(pairs.c.new.in_(self._everyone))
-        return unnamed & (lines.c.key.in_(self._everyone) | lines.c.key.in_(compound))
+            self._db.load(key_parts, ("key", "part"), [(key, part) for (key,) in lot for part in _parts(key)])
+        compound = sa.select(key_parts.c.key).where(key_parts.c.part.in_(self._users))
+        return unnamed & (lines.c.key.in_(self._users) | lines.c.key.in_(compound))
 
     def _erase_from_errors(self) -> None:
         """A failure's message can quote an ID, as part of a URL for example, and there it may be escaped."""

@@ -18,7 +18,7 @@ ERASED = "\n"
 is_erased = (lines.c.key >= ERASED) & (lines.c.key < chr(ord(ERASED) + 1))
 
 # Spelt as the partial index is, so that the index is used.
-_has_source = sa.literal_column(HAS_SOURCE, sa.Boolean)
+has_source = sa.literal_column(HAS_SOURCE, sa.Boolean)
 
 
 class Lines:
@@ -56,10 +56,10 @@ class Lines:
             self.ledger.owns(problems), problems.c.key == lines.c.key, problems.c.record.is_not(None)
         )
         due = sa.select(lines.c.seq, sa.func.max(lines.c.source)).group_by(lines.c.seq)
-        if self.db.fill(kept, due.where(self.mine, _has_source, lines.c.at <= time, ~is_retried)):
+        if self.db.fill(kept, due.where(self.mine, has_source, lines.c.at <= time, ~is_retried)):
             yield from self.db.pages(sa.select(kept), tuple[int, str], bulky=kept.c.record)
 
-    def record(self, staged: Staged, condition: Condition, now: int, **values: Any) -> int:
+    def note(self, staged: Staged, condition: Condition, now: int, **values: Any) -> int:
         """Store staged lines that were not sent, unless the ledger has them."""
         new = staged.c
         line = columns(new, "key", "subject", "item", "owner", "occurred", "seq")
@@ -78,7 +78,7 @@ class Lines:
         hashed = self.db.hashed
         return {
             "key": sa.literal(ERASED) + hashed(line.key),
-            "item": hashed(line.item),
+            "item": hashed(line.subject + "\t" + line.item),
             "subject": "",
             "owner": "",
         }

@@ -68,7 +68,7 @@ class Location:
         """A throwaway ledger with all that these syncs would read. Making it holds up no other run."""
 
         def wanted(db: Database) -> list[int]:
-            mirrors = sa.select(tables.syncs.c.id).where(tables.syncs.c.mirror_of.in_(mirror_types))
+            mirrors = sa.select(tables.syncs.c.id).where(tables.syncs.c.shared_type.in_(mirror_types))
             return [SyncLedger(db, app_key, name).id for name in names] + [
                 each for (each,) in db.all(mirrors)
             ]

@@ -11,7 +11,7 @@ import sqlalchemy as sa
 
 from airship_client.secrets import redact
 from target_airship.ledger.database import Condition
-from target_airship.ledger.scratch import pairs, seqs
+from target_airship.ledger.scratch import changed, refused
 from target_airship.ledger.sync_ledger import SyncLedger
 from target_airship.ledger.tables import operations, outbox, plans, receipts, records
 from target_airship.model import Action, Change, KeptRecord, Outcome, Receipt, Standing
@@ -21,7 +21,8 @@ _CHANGE = (
     *outbox.c["id", "subject", "item"],
     _request.label("request"),
     *outbox.c["action", "novelty", "owner", "occurred"],
-    sa.func.coalesce(outbox.c.since, 0).label("is_retry"),
+    sa.func.coalesce(outbox.c.since, 0).label("rejected_since"),
+    sa.func.coalesce(outbox.c.kept_at, 0).label("kept_since"),
 )
 
 
@@ -47,8 +48,8 @@ class Terms(msgspec.Struct, frozen=True, kw_only=True):
     uninstalls: bool
     on_request: bool
     subjects_are_users: bool
-    erasures: int
-    """The ledger's count when the changes were checked against the suppressions; -1 if some matched."""
+    erasures: int | None
+    """The ledger's count when the changes were checked against the suppressions; None if some matched."""
 
 
 class Outbox:
@@ -82,7 +83,7 @@ class Outbox:
 
     def noted_rows(self) -> Iterator[int]:
         """What `Queue.note_rows` found, in order."""
-        return (seq for page in self._db.pages(sa.select(seqs), tuple[int]) for (seq,) in page)
+        return (seq for page in self._db.pages(sa.select(changed), tuple[int]) for (seq,) in page)
 
     def any(self) -> bool:
         return self._db.any(self._mine)
@@ -122,9 +123,11 @@ class Outbox:
         )
         return self._db.pages(query, tuple[int, Action, str, str, str])
 
-    def sample(self, actions: Sequence[Action], size: int, *, apart_from: Sequence[int]) -> list[Change]:
-        """Changes from anywhere that are not retries, and that no other change must precede."""
-        sendable = self._sendable(actions) & ~self._db.among(outbox.c.id, apart_from)
+    def sample(
+        self, actions: Sequence[Action], size: int, *, among: Sequence[int], or_after: int
+    ) -> list[Change]:
+        """Of these changes, some that are not retries, and that no other of them must precede."""
+        sendable = self._sendable(actions) & (self._db.among(outbox.c.id, among) | (outbox.c.id > or_after))
         untried = sendable & outbox.c.since.is_(None)
         some = self._db.all(sa.select(outbox.c.subject).where(untried).order_by(sa.func.random()).limit(size))
         theirs = outbox.c.subject.in_([subject for (subject,) in some])
@@ -147,6 +150,8 @@ class Outbox:
 
     def file_for_the_rest(self, outcome: Outcome, operation_id: str | None = None) -> None:
         """One receipt for every change that has none of its own."""
+        if not self.terms():  # Nothing would clear it away, and the next outbox would take it for its own.
+            return
         with self._db.transaction():
             self._db.run(receipts.delete().where(self._ledger.owns(receipts), receipts.c.changes.is_(None)))
             self._db.load(
@@ -155,13 +160,15 @@ class Outbox:
 
     def reject_subjects(self, pages: Iterable[list[tuple[str, str]]]) -> None:
         """`pages` has (subject, reason)."""
-        self._db.empty(pairs)
+        self._db.empty(refused)
         for page in pages:
             self._db.load(
-                pairs, ("old", "new"), [(fit_to_store(who), fit_to_store(why)) for who, why in page]
+                refused, ("subject", "reason"), [(fit_to_store(who), fit_to_store(why)) for who, why in page]
             )
         reasons = (
-            sa.select(pairs.c.old, sa.func.min(pairs.c.new).label("reason")).group_by(pairs.c.old).subquery()
+            sa.select(refused.c.subject, sa.func.min(refused.c.reason).label("reason"))
+            .group_by(refused.c.subject)
+            .subquery()
         )
         receipt = {
             "sync_id": self._ledger.id,
@@ -172,7 +179,7 @@ class Outbox:
             "changes": sa.literal("[") + sa.cast(outbox.c.id, sa.Text) + "]",
         }
         with self._db.transaction():
-            found = outbox.join(reasons, reasons.c.old == outbox.c.subject)
+            found = outbox.join(reasons, reasons.c.subject == outbox.c.subject)
             self._db.insert(receipts, receipt, found, self._sendable([Action.SEND]))
 
     def _sendable(self, actions: Sequence[Action]) -> Condition:

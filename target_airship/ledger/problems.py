@@ -7,8 +7,8 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from target_airship.ledger.database import Condition, columns
-from target_airship.ledger.scratch import merged, seqs
+from target_airship.ledger.database import Condition, Query, columns
+from target_airship.ledger.scratch import changed, merged
 from target_airship.ledger.staged import Fate, Staged, keyless
 from target_airship.ledger.sync_ledger import SyncLedger
 from target_airship.ledger.tables import Status, lines, problems
@@ -44,9 +44,9 @@ class Problems:
         query = sa.select(problems.c.standing, sa.func.count()).where(self._mine)
         return Counter(dict(self._db.all(query.group_by(problems.c.standing))))
 
-    def any_stopped(self) -> bool:
+    def any_guarded(self) -> bool:
         return self._db.any(
-            self._mine, problems.c.standing == Standing.STOPPED, problems.c.record.is_not(None)
+            self._mine, problems.c.standing == Standing.GUARDED, problems.c.record.is_not(None)
         )
 
     def count_waiting(self, *, before_seq: int, run: str) -> int:
@@ -86,11 +86,11 @@ class Problems:
     def mark(self, standing: Standing, *, from_seq: int) -> None:
         self._update(_is_unsent & (problems.c.seq >= from_seq), standing=standing)
 
-    def stop_all(self, *, before_seq: int) -> None:
+    def guard_all(self, *, before_seq: int) -> None:
         """Have every open problem wait for a person, as if a guard had stopped it."""
         self._update(
             ~_is_in_doubt & (problems.c.seq < before_seq),
-            standing=Standing.STOPPED,
+            standing=Standing.GUARDED,
             since=None,
             reported=True,
         )
@@ -112,7 +112,7 @@ class Problems:
     def drop_replaced(self, staged: Staged) -> None:
         """Those whose key a later record has, and those with no key, which nothing could replace.
 
-        The records in `seqs` have changes of their own, and stay until these have an outcome.
+        A record that has a change of its own, as `Queue.note_rows` has found, stays until that has an outcome.
         """
         later = sa.exists().where(staged.c.key == problems.c.key, staged.c.seq > problems.c.seq)
         is_waiting = sa.exists().where(
@@ -168,14 +168,23 @@ class Problems:
         released: Condition = _is_unsent
         if in_doubt_too:
             keys = sa.select(problems.c.key).where(self._mine, _is_in_doubt)
-            self._db.run(lines.delete().where(self._ledger.owns(lines), lines.c.key.in_(keys)))
+            self._set_status(keys, Status.LAPSED)
             released |= _is_in_doubt
         return self._update(
             released, standing=Standing.RELEASED, at=int(time.time()), since=None, reported=True
         )
 
     def discard(self) -> int:
+        """A row that was released from doubt counts as fired again."""
+        fired = sa.select(problems.c.key).where(
+            self._mine, problems.c.standing == Standing.RELEASED, problems.c.action == Action.SEND
+        )
+        self._set_status(fired, Status.UNCERTAIN)
         return self._db.run(problems.delete().where(self._mine, _is_unsent))
+
+    def _set_status(self, keys: Query, status: Status) -> None:
+        fired = self._ledger.owns(lines) & lines.c.body.is_(None)
+        self._db.run(lines.update().where(fired, lines.c.key.in_(keys)).values(status=status))
 
     def _expired(self, now: int, retry_seconds: int, lifetime: int, airships: int) -> Condition:
         too_long = sa.func.coalesce(problems.c.since, problems.c.at) < now - retry_seconds
@@ -197,7 +206,7 @@ class Problems:
         }
 
     def _drop_idle(self, condition: Condition) -> int:
-        is_idle = ~sa.exists().where(seqs.c.seq == problems.c.seq)
+        is_idle = ~sa.exists().where(changed.c.seq == problems.c.seq)
         return self._db.run(problems.delete().where(self._open, condition, is_idle))
 
     def _update(self, condition: Condition, **values: Any) -> int:

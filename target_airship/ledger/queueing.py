@@ -6,7 +6,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from target_airship.ledger.database import Condition, columns
-from target_airship.ledger.scratch import gone, rewritten, seqs, subjects
+from target_airship.ledger.scratch import changed, gone, items, rewritten, seqs
 from target_airship.ledger.staged import Staged
 from target_airship.ledger.sync_ledger import SyncLedger
 from target_airship.ledger.tables import Effect, outbox, problems
@@ -24,7 +24,7 @@ class Queue:
         self._new = staged.c
         self._has_rewritten = self.has_removals = False
         self.lines_queued = 0
-        self.is_idle = ~sa.exists().where(seqs.c.seq == staged.c.seq)
+        self.is_idle = ~sa.exists().where(changed.c.seq == staged.c.seq)
         """Of a staged line, after `note_rows`: its record has no change."""
 
     def rewrite(self, pages: Iterable[list[tuple[int, str]]]) -> None:
@@ -58,7 +58,7 @@ class Queue:
         new, line = self._new, removals.c
         record_seq = sa.select(sa.func.max(new.seq)).where(new.key == line.key).scalar_subquery()
         self.note_rows()
-        has_no_other = ~sa.exists().where(seqs.c.seq == new.seq).correlate(self._staged.table)
+        has_no_other = ~sa.exists().where(changed.c.seq == new.seq).correlate(self._staged.table)
         change = columns(line, "key", "subject", "item", "owner", "body") | {
             "seq": sa.func.coalesce(record_seq, line.seq),
             "action": Action.REMOVE,
@@ -71,12 +71,12 @@ class Queue:
         order = self.by_item(removals, sa.true()) if by_item else []
         self.has_removals = bool(self._add(removals, change, sa.true(), [*order, line.subject, line.seq]))
 
-    def add_stopped_departures(self) -> None:
+    def add_guarded_departures(self) -> None:
         """A guard keeps even the gone lines that need no request, so their records must come back as well."""
         new = self._new
         self.note_rows()
         has_gone = new.key.in_(sa.select(gone.c.key)) & (new.verdict > Verdict.REJECT)
-        self.add_lines(has_gone & ~sa.exists().where(seqs.c.seq == new.seq), action=Action.REMOVE)
+        self.add_lines(has_gone & ~sa.exists().where(changed.c.seq == new.seq), action=Action.REMOVE)
 
     def add_consents(self, pages: Iterable[list[int]]) -> None:
         """Queue the choices of these records."""
@@ -100,10 +100,10 @@ class Queue:
             sa.select(line.item, sa.func.count()).where(condition, line.item.is_not(None)).group_by(line.item)
         )
         if db.count(sa.select(line.item).where(condition).distinct().subquery()) > _POPULAR // 10:
-            db.fill(subjects, each)  # Its two columns serve as (item, number of subjects).
-            is_rare = line.item.in_(sa.select(subjects.c.subject).where(subjects.c.seq < _POPULAR))
+            db.fill(items, each)
+            is_rare = line.item.in_(sa.select(items.c.item).where(items.c.subjects < _POPULAR))
             theirs = sa.select(line.subject).where(condition, is_rare).distinct()
-            if db.count(theirs.subquery()) < db.count(subjects, subjects.c.seq < _POPULAR):
+            if db.count(theirs.subquery()) < db.count(items, items.c.subjects < _POPULAR):
                 return [sa.case((is_rare, ""), else_=line.item), line.subject]
         return [line.item]
 
@@ -112,17 +112,19 @@ class Queue:
         self.lines_queued = 0
 
     def note_rows(self, *, with_extras: bool = True) -> None:
-        """Fill `seqs` with the records that have a change."""
+        """Fill `changed` with the records that have a change."""
         counts = sa.true() if with_extras else ~outbox.c.is_extra
-        self._db.fill(seqs, sa.select(outbox.c.seq).where(self._ledger.owns(outbox), counts).distinct())
+        self._db.fill(changed, sa.select(outbox.c.seq).where(self._ledger.owns(outbox), counts).distinct())
 
     def _add(
         self, source: sa.FromClause, change: dict[str, Any], condition: Condition, order: Sequence[Any]
     ) -> int:
-        was_rejected = self._ledger.owns(problems) & (problems.c.standing != Standing.IN_DOUBT)
-        if self._db.any(was_rejected, problems.c.since.is_not(None)):
-            since = sa.select(sa.func.min(problems.c.since)).where(
-                was_rejected, problems.c.key == change["key"]
-            )
-            change["since"] = since.scalar_subquery()
+        is_open = self._ledger.owns(problems) & (problems.c.standing != Standing.IN_DOUBT)
+        if self._db.any(is_open):
+            for name, column in (("since", problems.c.since), ("kept_at", problems.c.at)):
+                change[name] = (
+                    sa.select(sa.func.min(column))
+                    .where(is_open, problems.c.key == change["key"])
+                    .scalar_subquery()
+                )
         return self._db.insert(outbox, {"sync_id": self._ledger.id, **change}, source, condition, order=order)

@@ -96,7 +96,10 @@ neighbours = table(
 heirs = table("heirs", number("id"), *numbers("status", "at", "first_seq"))
 rewritten = table("rewritten", number("id"), *texts("request"))
 subjects = table("subjects", Column("subject", TEXT, primary_key=True), *numbers("seq"))
-pairs = table("pairs", *texts("old", "new"))
+items = table("items", Column("item", TEXT, primary_key=True), *numbers("subjects"))
+withdrawn = table("withdrawn", Column("key", TEXT, primary_key=True))
+refused = table("refused", *texts("subject", "reason"))
+changed = table("changed", number("seq"))  # The records that have a change in the outbox.
 outcomes = table(
     "outcomes",
     Column("id", SERIAL, autoincrement=False),
@@ -110,4 +113,11 @@ troubled = table(
     *numbers("since", "occurred"),
 )
 kept = table("kept", number("seq"), *texts("record"))
-people = table("people", Column("id", TEXT, primary_key=True), *texts("named_user"))
+people = table(
+    "people",
+    Column("id", TEXT, primary_key=True),
+    Column("is_user", Boolean, primary_key=True),
+    *texts("named_user"),
+)
+links = table("links", *texts("channel", "named_user"))
+key_parts = table("key_parts", *texts("key", "part"))

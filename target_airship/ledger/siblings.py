@@ -6,25 +6,34 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from target_airship.ledger.lines import has_source
 from target_airship.ledger.scratch import merged, repeated, seqs, siblings
 from target_airship.ledger.staged import Fate, Staged
 from target_airship.ledger.sync_ledger import SyncLedger
+from target_airship.ledger.tables import lines
 
 
 class Siblings:
     def __init__(self, ledger: SyncLedger, staged: Staged) -> None:
         self._db = ledger.db
         self._staged = staged
+        is_staged = lines.c.key.in_(sa.select(staged.c.key))
+        self._has_source = ledger.owns(lines) & has_source & lines.c.body.is_not(None) & is_staged
         for table in (siblings, merged):
             self._db.empty(table)
+
+    def sources(self) -> Iterator[Any]:
+        """(key, source) for the staged rows that the ledger keeps a record of. Call it in a transaction."""
+        return chain.from_iterable(
+            self._db.scan(sa.select(lines.c.key, lines.c.source).where(self._has_source), at_a_time=100)
+        )
 
     def in_input_order(self) -> Iterator[tuple[int, str, int]]:
         """(seq, key, verdict), apart from the rows that Airship has rejected before."""
         new, recalled = self._staged.c, self._staged.recalled.c
         is_retry = sa.exists().where(recalled.seq == new.seq, recalled.fate == Fate.RETRY)
-        self._db.fill(
-            seqs, sa.select(new.seq).where(new.key.in_(sa.select(repeated.c.key)), ~is_retry).distinct()
-        )
+        keys = sa.union(sa.select(repeated.c.key), sa.select(siblings.c.key))
+        self._db.fill(seqs, sa.select(new.seq).where(new.key.in_(keys), ~is_retry).distinct())
         self._staged.index_by_record()
         found = (
             sa.select(sa.func.min(new[each])).where(new.seq == seqs.c.seq).scalar_subquery().label(each)

@@ -125,9 +125,9 @@ class Staged:
         """Take out the records of each key whose last record is a problem with one of these fates."""
         recalled, c = self.recalled.c, self.c
         is_last = ~sa.exists().where(c.key == recalled.key, c.seq > recalled.seq)
-        keys = sa.select(recalled.key, sa.literal(0)).where(recalled.fate.in_(fates), is_last)
-        if self._db.fill(repeated, keys.where(recalled.key.is_not(None)).distinct()):
-            withdrawn = sa.select(repeated.c.key)
+        keys = sa.select(recalled.key).where(recalled.fate.in_(fates), is_last)
+        if self._db.fill(scratch.withdrawn, keys.where(recalled.key.is_not(None)).distinct()):
+            withdrawn = sa.select(scratch.withdrawn)
             self._db.run(self.recalled.update().where(recalled.key.in_(withdrawn)).values(fate=Fate.WAIT))
             for table in (self.table, self.choices):
                 self._db.run(table.delete().where(table.c.key.in_(withdrawn)))

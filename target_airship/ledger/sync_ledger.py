@@ -45,19 +45,19 @@ class SyncLedger:
     def last_run(self) -> str | None:
         return self._stored(syncs.c.last_run)
 
-    def save(self, state: str, *, mirror_of: str | None, last_run: str | None = None) -> None:
+    def save(self, state: str, *, shared_type: str | None, last_run: str | None = None) -> None:
         row = {"id": self.id, "app_key": self.app_key, "name": self.name, "state": state}
-        row |= {"mirror_of": mirror_of, "ran_at": int(time.time())} | (
+        row |= {"shared_type": shared_type, "ran_at": int(time.time())} | (
             {"last_run": last_run} if last_run else {}
         )
         with self.db.transaction():
             self.db.put(syncs, [row])
 
-    def other_mirrors(self, sync_type: str, *, live: bool) -> dict[int, str]:
-        """Their names by ID. A mirror is `live` if it has run lately."""
+    def sharing_syncs(self, sync_type: str, *, live: bool) -> dict[int, str]:
+        """By ID, the names of the others that may hold the same as this one. One is `live` if it has run lately."""
         since = time.time() - MIRROR_LIFE_SECONDS if live else 0
         others = (syncs.c.app_key == self.app_key) & (syncs.c.id != self.id) & (syncs.c.ran_at >= since)
-        query = sa.select(syncs.c.id, syncs.c.name).where(others, syncs.c.mirror_of == sync_type)
+        query = sa.select(syncs.c.id, syncs.c.name).where(others, syncs.c.shared_type == sync_type)
         return dict(self.db.all(query))
 
     def approve(self, approval: Approval, settings: str) -> None:
@@ -82,7 +82,11 @@ class SyncLedger:
             seq = -problems.c.seq if sign < 0 else shift - problems.c.seq
             self.db.run(problems.update().where(self.owns(problems)).values(seq=seq))
         self.db.run(approvals.delete().where(self.owns(approvals) | old.owns(approvals)))
-        self.db.run(tables.operations.delete().where(self.owns(tables.operations)))
+        for table in (
+            tables.operations,
+            tables.runs,
+        ):  # Ours have sent nothing, and could share a key with theirs.
+            self.db.run(table.delete().where(self.owns(table)))
         for table in (*tables.OF_A_SYNC, suppressions):
             self.db.run(table.update().where(old.owns(table)).values(sync_id=self.id))
         self.db.run(syncs.delete().where(syncs.c.id == old.id))

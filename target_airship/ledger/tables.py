@@ -28,7 +28,7 @@ class Status(IntEnum):
     ACCEPTED = 0
     UNCERTAIN = 1  # Airship may or may not have it.
     RECORDED = 2  # It was never sent.
-    LAPSED = 3  # It was accepted, and its row has failed `where` since.
+    LAPSED = 3  # It no longer keeps its row from acting: that has failed `where`, or was released from doubt.
 
 
 class Effect(IntEnum):
@@ -59,7 +59,7 @@ syncs = Table(
     Column("name", TEXT, nullable=False),
     Column("state", TEXT, nullable=False),
     Column("last_run", TEXT),
-    Column("mirror_of", TEXT),  # Its type, if it is a mirror.
+    Column("shared_type", TEXT),  # Its type, if others like it must leave in place what it holds.
     Column("ran_at", BigInteger, nullable=False),
 )
 
@@ -116,6 +116,7 @@ outbox = Table(
     Column("effect", Integer, nullable=False),
     Column("is_extra", Boolean, nullable=False),  # It counts as a row of its own, beside the rows that came.
     Column("since", BigInteger),  # When its row was first reported as rejected.
+    Column("kept_at", BigInteger),  # When its row became a problem.
     Column("reason", TEXT),  # Why a local check rejected it.
     Column("key", TEXT, nullable=False),
     Column("subject", TEXT, nullable=False),

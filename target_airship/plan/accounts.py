@@ -39,7 +39,7 @@ class Accounts:
         if not plan.is_abandoned:
             problems.drop_replaced(self._staged)
         if plan.tripped:
-            problems.mark(Standing.STOPPED, from_seq=first_seq)
+            problems.mark(Standing.GUARDED, from_seq=first_seq)
         else:
             problems.drop_taken(self._staged, first_seq)
 

@@ -28,7 +28,7 @@ class FireOnce(Planner):
 
     @classmethod
     def staging(cls, sync: Sync) -> Staging:
-        return Staging(firing_key, place_for_key=True, only_unknown_keys=not cls.is_mirror)
+        return Staging(firing_key, place_for_key=True, only_unknown_keys=True)
 
     @property
     def _needs_history(self) -> bool:
@@ -79,13 +79,13 @@ class FireOnce(Planner):
         return list(Fate) if self._has_whole_model else [Fate.WAIT]
 
     def _discard_absent(self) -> int:
-        if self._has_whole_model:
+        if self._has_whole_model and not self._plan.tripped:
             return self._problems.drop_absent(self._window.first_seq, rejected_too=True)
         return super()._discard_absent()
 
     def _find_changes(self) -> None:
         self._diff.find_unfired()
-        self._screening.skip_suppressed()
+        self._suppressed.skip_suppressed()
         if self._sync.lifetime and not self._is_recording:
             self._check_times()
 
@@ -125,17 +125,17 @@ class FireOnce(Planner):
         if self._is_recording and is_blank and not self._why_unfinished():
             yield guards.recorded_nothing(self._sync, self._window.read)
 
-    def _record(self) -> None:
-        held, staged = self._held, self._staged
+    def _commit_lines(self) -> None:
+        stored, staged = self._stored, self._staged
         if self._is_recording and self._starts_afresh and self._has_problems:
-            self._problems.stop_all(before_seq=self._window.first_seq)
+            self._problems.guard_all(before_seq=self._window.first_seq)
         if self._window.signature != []:
-            held.record(staged, self._diff.is_fresh & ~self._fires_now, self._now)
-            self._screening.record_suppressed(held, self._now)
+            stored.note(staged, self._diff.is_fresh & ~self._fires_now, self._now)
+            self._suppressed.note_as_done(stored, self._now)
         if self._is_recording:
             self._finish_recording(self._why_unfinished())
 
-    def _stop(self) -> None:
+    def _after_trip(self) -> None:
         """Nothing is kept of a recording, since the next one needs a whole model anyway."""
         if self._is_recording:
             self._plan.is_abandoned = True
@@ -147,7 +147,7 @@ class FireOnce(Planner):
         resumes = self._phase is Phase.RECORDING_AGAIN and self._evidence.incremental
         trusted = self._sync.settings["trust_end_of_input"] and not resumes
         return (
-            self._why_not_whole(trusted=trusted, mirror=self.is_mirror)
+            self._why_first_model_is_partial(trusted=trusted)
             or self._missing_keys()
             or self._too_many_bad_rows(self._staged.count_keyless())
         )
@@ -160,7 +160,7 @@ class FireOnce(Planner):
 
     def _count_idle(self, rows: Counter[str | None]) -> None:
         if self._plan.is_abandoned:
-            self._plan.stopped = rows.total() + self._window.known
+            self._plan.guarded = rows.total() + self._window.known
         elif self._is_recording:
             self._plan.skipped["recorded by the first run"] += rows.pop(None, 0) + self._window.known
             self._skip(rows)
@@ -171,9 +171,13 @@ class FireOnce(Planner):
 class FireOnEntry(Mirroring, FireOnce):
     """A key that leaves a whole model is forgotten, so that it fires again if it comes back."""
 
+    @classmethod
+    def staging(cls, sync: Sync) -> Staging:
+        return Staging(firing_key, place_for_key=True)
+
     def _find_changes(self) -> None:
         super()._find_changes()
-        self._departures = Departures(self._held, self._staged, self._diff)
+        self._departures = Departures(self._stored, self._staged, self._diff)
         self._departures.find_keys()
         self._weigh_proof(gone=self._departures.gone, leaving=self._departures.gone)
 
@@ -186,8 +190,8 @@ class FireOnEntry(Mirroring, FireOnce):
     def _guards(self) -> Iterable[Guard | None]:
         return [*self._removal_guards(), *super()._guards()]
 
-    def _record(self) -> None:
-        super()._record()
+    def _commit_lines(self) -> None:
+        super()._commit_lines()
         if not self._is_withholding:
             self._departures.forget(apart_from=None)
         self._note_removals_made()
@@ -226,12 +230,11 @@ class FireStream(FireOnce):
         ):
             notes["_forgot_at"] = self._now  # Now and then is enough, and it reads every line.
             with self._ledger.db.transaction():
-                self._held.forget_older_than(
+                self._stored.forget_older_than(
                     self._now - REMEMBER_STREAM_KEYS_SECONDS, from_seq=self._state.identity_since
                 )
-        if (
-            self._window.stages_cancellations
-        ):  # These are for kept records, and must not cancel the input's own.
+        # Deleted records are staged only to cancel unsent ones of earlier runs. A record of this input still fires.
+        if self._window.stages_cancellations:
             first_seq = self._window.first_seq
             self._skip(self._staged.drop_beside_others(Verdict.DELETE, first_seq, from_seq=first_seq))
         super()._choose_records()

@@ -29,13 +29,12 @@ class Forward(Planner):
 
     def _find_changes(self) -> None:
         self._diff.find_all()
-        self._screening.skip_suppressed()
+        self._suppressed.skip_suppressed()
 
     def _queue_changes(self) -> None:
-        sync, diff = self._sync, self._diff
-        by_item = sync.packs_by_item
-        order = self._queue.by_item(self._staged.table, diff.is_to_send) if by_item else []
-        self._queue.add_lines(diff.is_to_send, order=order, effect=Effect.NONE, source=None)
+        self._queue.add_lines(
+            self._diff.is_to_send, order=self._delivery_order(), effect=Effect.NONE, source=None
+        )
 
 
 class Resend(Planner):
@@ -51,7 +50,7 @@ class Resend(Planner):
 
     def _find_changes(self) -> None:
         self._diff.find_all()
-        self._screening.skip_suppressed()
+        self._suppressed.skip_suppressed()
 
     def _queue_changes(self) -> None:
         self._queue.add_lines(self._diff.is_to_send, effect=Effect.NONE, body=None, request=None)

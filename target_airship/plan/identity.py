@@ -93,7 +93,8 @@ def settings_digest(sync: Sync, api_url: str) -> str:
 
 def _joined(so_far: Transition, name: str, words: str, new: Response, is_shared: bool) -> Transition:
     old, asks = so_far.response, new.asks or is_shared
-    # A second job starts with that flag too, and the other parts were not among those that it covered.
+    # --allow-first-run passes a new mode, key or `where`. But a second job is started with that flag too, so it
+    # does not pass a change that could be another job's, unless passing it would only record rows.
     is_covered = not asks or (name in ("mode", "key", "where") and (new.records or not is_shared))
     return Transition(
         (*so_far.changes, words),

@@ -5,14 +5,32 @@ from collections.abc import Iterable
 
 from target_airship.model import Verdict
 from target_airship.plan import guards
+from target_airship.plan.accounts import Accounts
+from target_airship.plan.context import Context
 from target_airship.plan.guards import Guard
 from target_airship.plan.planner import Planner
+from target_airship.state import SyncState
 from target_airship.syncs.base import logger
 
 
 class Mirroring(Planner):
-    is_mirror = True
+    """Each run brings every row, so it keeps no record for the next, and each record stands for its whole row."""
+
+    keeps_unsent = False
     _is_withholding = False
+
+    @classmethod
+    def recall(cls, context: Context, state: SyncState) -> None:
+        pass
+
+    def _complete_partial_records(self) -> None:
+        pass
+
+    def _keep_records(self, accounts: Accounts) -> None:
+        pass
+
+    def _why_first_model_is_partial(self, *, trusted: bool) -> str | None:
+        return self._why_not_whole(trusted=trusted, mirror=True)
 
     @abstractmethod
     def _share_leaving(self, held_before: int) -> tuple[int, int]:

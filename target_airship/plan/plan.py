@@ -17,6 +17,7 @@ class Plan:
     """None if the sync's has changed and may not be adopted."""
     starts_again: bool = False
     tripped: Guard | None = None
+    approvals_used: list[str] = field(default_factory=list)
     faults: list[str] = field(default_factory=list)
     """Why the run must fail, though what was planned can be sent."""
     holds_state: bool = False
@@ -25,7 +26,7 @@ class Plan:
     # The rows that need no request.
     unchanged: int = 0
     skipped: Counter[str] = field(default_factory=Counter)
-    stopped: int = 0
+    guarded: int = 0
     """Those that a guard has stopped, if it has left nothing of the window: see `is_abandoned`."""
     is_abandoned: bool = False
     from_ledger: int = 0

@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from target_airship.input.evidence import Evidence
 from target_airship.ledger.consents import Consents
@@ -14,10 +14,10 @@ from target_airship.ledger.lines import Lines
 from target_airship.ledger.outbox import Outbox, Terms
 from target_airship.ledger.problems import Problems
 from target_airship.ledger.queueing import Queue
-from target_airship.ledger.screening import Screening
 from target_airship.ledger.staged import Fate
+from target_airship.ledger.suppressed_rows import SuppressedRows
 from target_airship.model import Action, Standing, Verdict
-from target_airship.plan import guards, identity, unsent, upgrade
+from target_airship.plan import guards, identity, unsent
 from target_airship.plan.accounts import Accounts
 from target_airship.plan.context import Context
 from target_airship.plan.guards import Guard
@@ -27,6 +27,7 @@ from target_airship.stage import partial
 from target_airship.stage.translator import Staging
 from target_airship.state import Phase, SyncState
 from target_airship.syncs.base import Sync, logger
+from target_airship.upgrading import first_run
 
 
 class Planner(ABC):
@@ -35,8 +36,7 @@ class Planner(ABC):
     kind_of_mode: ClassVar[str]
     """Modes of one kind give their lines the same meaning."""
     is_endless: ClassVar[bool] = False
-    is_mirror: ClassVar[bool] = False
-    """Each run brings every row, so that none needs keeping."""
+    keeps_unsent: ClassVar[bool] = True
     fires: ClassVar[bool] = False
     removes_every_row: ClassVar[bool] = False
     holds_rows: ClassVar[bool] = True
@@ -72,18 +72,37 @@ class Planner(ABC):
     # What it may.
 
     @classmethod
+    def staging_after(cls, state: SyncState, sync: Sync) -> Staging:
+        """Lines from another kind of mode are about to be forgotten, so no record may be passed over for them."""
+        staging = cls.staging(sync)
+        return (
+            staging
+            if state.identity.get("mode") == cls.kind_of_mode
+            else replace(staging, only_unknown_keys=False)
+        )
+
+    @classmethod
     def recall(cls, context: Context, state: SyncState) -> None:
         """Called once a run, ahead of its input."""
-        if not cls.is_mirror:
-            runs = {approval.run for approval in context.approvals}
-            unsent.recall(
-                context.window,
-                context.sync,
-                context.ledger,
-                settings=context.settings,
-                approved_runs=runs,
-                removes=cls.removes_every_row,
-            )
+        runs = {approval.run for approval in context.approvals}
+        unsent.recall(
+            context.window,
+            context.sync,
+            context.ledger,
+            settings=context.settings,
+            approved_runs=runs,
+            removes=cls.removes_every_row,
+        )
+
+    @classmethod
+    def shares_holdings(cls, sync: Sync) -> bool:
+        """Whether it leaves in place what another such sync of its type holds."""
+        return False
+
+    @property
+    def reads_other_syncs(self) -> bool:
+        """Whether `commit` decides by other syncs' lines, which must then stand still."""
+        return False
 
     @property
     def _needs_history(self) -> bool:
@@ -109,14 +128,16 @@ class Planner(ABC):
             else []
         )
 
-    def _record(self) -> None:  # noqa: B027 (not every strategy has any)
+    def _commit_lines(self) -> None:  # noqa: B027 (not every strategy has any)
         """Make the changes to the lines that need no request. No guard has tripped."""
 
-    def _stop(self) -> None:  # noqa: B027
+    def _after_trip(self) -> None:  # noqa: B027
         """A guard has tripped."""
 
     def _discard_absent(self) -> int:
         """Drop the problems of earlier runs that are no longer wanted. Returns how many were unsent."""
+        if self._plan.tripped:
+            return 0
         return self._problems.drop_absent(
             self._window.first_seq, rejected_too=False, only_without_record=True
         )
@@ -140,11 +161,22 @@ class Planner(ABC):
         if self._has_problems:
             staged.withdraw(self._fates_withdrawn())
         self._weigh_records()
-        if staged.find_repeated_keys():
-            if window.has_partial_records and not self.is_mirror:
-                partial.complete(window, self._sync, self._ledger)
+        has_repeats = staged.find_repeated_keys()
+        self._complete_partial_records()
+        if has_repeats:
             replaced = staged.drop_replaced(window.first_seq, keep_latest_time=not self.fires)
             self._plan.skipped["replaced by a later record"] += replaced
+
+    def _complete_partial_records(self) -> None:
+        if self._window.has_partial_records:
+            partial.complete(self._window, self._sync, self._ledger)
+
+    def _keep_records(self, accounts: Accounts) -> None:
+        accounts.keep_records()
+
+    def _rivals(self) -> list[int]:
+        """The syncs that must add again whatever this one removes."""
+        return []
 
     def _fates_withdrawn(self) -> list[Fate]:
         return [Fate.WAIT]
@@ -160,7 +192,7 @@ class Planner(ABC):
         self._identity = identity.identity_of(
             sync, kind_of_mode=self.kind_of_mode, key=window.signature, api_url=context.api_url
         )
-        before = upgrade.catch_up(self._state, self._identity, window, self._ledger, fires=self.fires)
+        before = first_run.catch_up(self._state, self._identity, window, self._ledger, fires=self.fires)
         self._has_history = self._ledger.has_lines()
         self._transition = identity.compare(
             before,
@@ -171,9 +203,11 @@ class Planner(ABC):
             may_be_shared=self._has_history and not sync.has_own_name,
         )
         self._phase = self._phase_after(self._transition)
-        self._held = Lines(self._ledger, disowned=self._transition.response.forgets)
-        self._diff = Diff(self._held, self._staged)
-        self._screening = Screening(self._ledger, self._staged, self._diff, is_user=window.is_about_users)
+        self._stored = Lines(self._ledger, disowned=self._transition.response.forgets)
+        self._diff = Diff(self._stored, self._staged)
+        self._suppressed = SuppressedRows(
+            self._ledger, self._staged, self._diff, is_user=window.is_about_users
+        )
         self._choose_records()
         self._find_changes()
 
@@ -192,13 +226,16 @@ class Planner(ABC):
         if not (entry and plan.tripped is entry):
             self._adopt_identity()
         if plan.tripped:
-            self._stop()
+            self._after_trip()
         else:
-            self._record()
-            self._screening.end_reassigned()
-        # An approval lasts through a run that a later guard stops, unless what it allowed is done by then.
-        used = [str(guard.name) for guard in passed if guard is entry or not plan.tripped]
-        self._ledger.use_up(used)
+            self._commit_lines()
+            self._suppressed.end_reassigned()
+        # An approval lasts through a run that a later guard stops, unless what it allowed is done by then. One that
+        # a healthy run did not need must not be left to let some other accident through.
+        is_healthy = self._window.read and not (plan.tripped or plan.faults)
+        used = {guard.name for guard in passed if guard is entry or not plan.tripped}
+        plan.approvals_used = [each.guard for each in context.approvals if is_healthy or each.guard in used]
+        self._ledger.use_up(plan.approvals_used)
         self._account_for_rows()
         return plan
 
@@ -210,7 +247,7 @@ class Planner(ABC):
                 return None
             if self._window.read or self._staged.any() or self._skips_first_run:
                 return guards.lost_ledger(sync, self._ledger.db.name, self._outbox.count_rows())
-            self._phase = Phase.NEW  # A quiet run decides nothing.
+            self._phase = Phase.NEW  # With no rows there is nothing to stop, and no consent to start either.
         elif transition.response.asks and not (is_allowed and transition.is_first_run_flag_enough):
             guard = guards.changed_identity(sync, transition, self._identity, self._outbox.count_rows())
             # The size of an endless sync's window is a matter of chance, so an approval cannot go by it.
@@ -229,7 +266,7 @@ class Planner(ABC):
                 " and the ".join(self._transition.changes),
             )
         if response.forgets:
-            self._held.forget_all()
+            self._stored.forget_all()
             plan.removals_due_since = None
         if self._state.identity.get("mode", self.kind_of_mode) != self.kind_of_mode and "remove" in (
             self._state.identity["mode"],
@@ -243,11 +280,9 @@ class Planner(ABC):
         self._count_idle(accounts.idle_rows())
         if self._has_problems or self._staged.has_merged or self._staged.has_recalled:
             accounts.resolve_problems()
-            if not plan.tripped or self.is_mirror:
-                plan.give_up("left unsent by an earlier run, and not in this model", self._discard_absent())
+            plan.give_up("left unsent by an earlier run, and not in this model", self._discard_absent())
         if self._outbox.any():
-            if not self.is_mirror:
-                accounts.keep_records()
+            self._keep_records(accounts)
             self._outbox.set_terms(self._terms())
 
     def _terms(self) -> Terms:
@@ -255,8 +290,8 @@ class Planner(ABC):
         return Terms(
             run=context.run,
             settings=context.settings,
-            unsent_as=Standing.STOPPED if self._plan.tripped else Standing.FAILED,
-            keeps_unsent=not self.is_mirror,
+            unsent_as=Standing.GUARDED if self._plan.tripped else Standing.FAILED,
+            keeps_unsent=self.keeps_unsent,
             columns=sorted(window.columns),
             used=sorted(window.used),
             origin=sync.origin,
@@ -265,16 +300,20 @@ class Planner(ABC):
             keeps_history=bool(context.config["history_days"]),
             # An endless sync of profiles or tags has no lines that could point to its requests.
             logs_every_send=sync.is_message or sync.keeps_consent or self.is_endless,
-            mirrors=list(self._ledger.other_mirrors(sync.type, live=False))
-            if self.is_mirror and sync.items_field
-            else [],
+            mirrors=self._rivals(),
             uninstalls=sync.uninstalls,
             on_request=self.removes_every_row,
             subjects_are_users=window.is_about_users,
-            erasures=self._screening.erasures_to_note(),
+            erasures=self._suppressed.erasures_to_note(),
         )
 
     # For the strategies.
+
+    def _delivery_order(self) -> list[Any]:
+        """One that brings together the changes that can share a request. Otherwise they go in input order."""
+        if self._sync.packs_by_item:
+            return self._queue.by_item(self._staged.table, self._diff.is_to_send)
+        return [self._new.subject] if self._sync.items_field else []
 
     @property
     def _skips_first_run(self) -> bool:
@@ -303,6 +342,9 @@ class Planner(ABC):
             self._state.identity.get(part) != self._identity.get(part)
             for part in {"mode", "key"} & self._identity.keys()
         )
+
+    def _why_first_model_is_partial(self, *, trusted: bool) -> str | None:
+        return self._why_not_whole(trusted=trusted, mirror=False)
 
     def _why_not_whole(self, *, trusted: bool, mirror: bool) -> str | None:
         return self._evidence.why_not_whole(trusted=trusted, empty=self._window.is_empty_model, mirror=mirror)

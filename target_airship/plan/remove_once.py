@@ -31,26 +31,24 @@ class RemoveOnce(Planner):
     def _find_changes(self) -> None:
         self._diff.find_requested(resync=self._sync.settings["resync"])
         if not self._sync.removals_are_objections:
-            self._screening.skip_suppressed()
+            self._suppressed.skip_suppressed()
 
     def _queue_changes(self) -> None:
-        sync, diff, queue = self._sync, self._diff, self._queue
-        by_item = sync.packs_by_item
-        request = sync.removal_request(self._context.notes)
-        queue.add_lines(
+        diff, request = self._diff, self._sync.removal_request(self._context.notes)
+        self._queue.add_lines(
             diff.is_to_send,
-            order=queue.by_item(self._staged.table, diff.is_to_send) if by_item else [self._new.subject],
+            order=self._delivery_order(),
             action=Action.REMOVE,
-            novelty=diff.novelty(),
+            novelty=diff.novelty(by_key=False),
             body=None,
             source=diff.fingerprints(_MOST_FINGERPRINT_CHARACTERS),
             **({"request": request} if request else {}),
         )
 
-    def _record(self) -> None:
-        self._screening.record_suppressed(self._held, self._now)
-        self._held.adopt_fingerprints(
+    def _commit_lines(self) -> None:
+        self._suppressed.note_as_done(self._stored, self._now)
+        self._stored.adopt_fingerprints(
             self._staged, self._diff.fingerprints(_MOST_FINGERPRINT_CHARACTERS), ~self._diff.is_fresh
         )
         if self.staging(self._sync).lapses:
-            self._held.lapse(self._staged)
+            self._stored.lapse(self._staged)

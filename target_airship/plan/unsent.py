@@ -34,7 +34,7 @@ def fate_of(
         has_key = not (problem.key or "").startswith(KEYLESS)
         return Fate.RETRY if sync.retries_rejected and has_key and not is_foreign else None
     if problem.standing is Standing.RELEASED or (
-        problem.standing is Standing.STOPPED and problem.run in approved_runs
+        problem.standing is Standing.GUARDED and problem.run in approved_runs
     ):
         return Fate.TAKE_AS_ASKED
     if sync.is_message or uninstalls:

@@ -4,6 +4,7 @@ import time
 from collections.abc import Mapping
 from typing import Any
 
+from airship_plugin.errors import listed
 from target_airship.ledger.lines import Lines
 from target_airship.ledger.outbox import Outbox
 from target_airship.ledger.problems import Problems
@@ -43,11 +44,12 @@ class Reporter:
         self._rejects = None if config["dry_run"] else rejects
         self._planner = planner
         self._doubts_logged = 0
+        self._has_told_of_waiting = False
 
     def count_plan(self, plan: Plan) -> None:
         tally = self._tally
         tally.from_ledger += plan.from_ledger
-        tally.counts["unsent"] += plan.stopped
+        tally.counts["unsent"] += plan.guarded
         tally.withheld_removals += plan.withheld_removals
         tally.left_to += plan.left_to
         tally.holds_state |= plan.holds_state
@@ -64,7 +66,7 @@ class Reporter:
             if plan.tripped and is_removal:
                 tally.withheld_removals += rows
                 if (
-                    self._planner.is_mirror and result.is_extra
+                    not self._planner.keeps_unsent and result.is_extra
                 ):  # Not a row to keep: the next model decides anew.
                     continue
             tally.from_ledger += rows * result.is_extra
@@ -74,6 +76,18 @@ class Reporter:
             tally.counts["removed" if is_removal and name == "sent" else name] += rows
         for reason, rows in results.skip_reasons.items():
             tally.skip_reasons.add(reason, rows)
+        if (
+            results.sent_since_erased
+        ):  # Only the log names them, since a failure's message is kept in the ledger.
+            logger.error(
+                "%s: erased while a request was on its way: %s",
+                tally.name,
+                listed(results.sent_since_erased, 100),
+            )
+            tally.fail(
+                "Another run erased someone while a request about them was on its way, which may have created them "
+                "again. The log names them. Have them uninstalled again, with a later `occurred`."
+            )
 
     def report_doubts_of_dead_run(self) -> None:
         """Its rejections need no telling, since this run tries them again."""
@@ -92,8 +106,25 @@ class Reporter:
         if has_any:
             with self._ledger.db.transaction():
                 self._problems.mark_reported(now, only)
-        if self._planner.is_endless and self._all_fail_alike():
+
+    def judge_window(self, *, before_seq: int) -> None:
+        """An endless sync is never judged at its end."""
+        tally = self._tally
+        if tally.counts["unsent"] and not tally.errors:
+            tally.fail(STOPPED)
+        delivers = tally.counts["sent"] or tally.counts["unchanged"]
+        if (
+            tally.newly_rejected >= _REJECTIONS_THAT_END_A_STREAM
+            and len(tally.rejection_reasons) == 1
+            and not delivers
+        ):
             self._judge_rejections()
+        if tally.read and not self._has_told_of_waiting:
+            self._has_told_of_waiting = True
+            if waiting := self._problems.count_waiting(before_seq=before_seq, run=self._run):
+                logger.warning(
+                    "%s: %s Stop this run first.", tally.name, waiting_message(tally.name, waiting)
+                )
 
     def write_plan(self, file: JsonLines) -> None:
         for page in Outbox(self._ledger).listing():
@@ -123,16 +154,6 @@ class Reporter:
         if tally.waiting and not tally.errors:
             tally.after_state = waiting_message(tally.name, tally.waiting)
         tally.advice = self._sync.advice(tally.counts["sent"])
-
-    def _all_fail_alike(self) -> bool:
-        """An endless stream is never judged at its end."""
-        tally = self._tally
-        delivers = tally.counts["sent"] or tally.counts["unchanged"]
-        return (
-            tally.newly_rejected >= _REJECTIONS_THAT_END_A_STREAM
-            and len(tally.rejection_reasons) == 1
-            and not delivers
-        )
 
     def _judge_rejections(self) -> None:
         tally = self._tally

@@ -24,7 +24,7 @@ def _lines(tally: Tally, dry_run: bool) -> Iterator[str]:
     if tally.waiting:
         yield f"  waiting: {counted(tally.waiting)} of earlier runs"
     yield from (
-        f"  left {count:,} in place that the mirror `{name}` holds" for name, count in tally.left_to.items()
+        f"  left {count:,} in place that the sync `{name}` holds" for name, count in tally.left_to.items()
     )
     if tally.advice:
         yield f"  {tally.advice}"

@@ -28,6 +28,15 @@ def complete(window: Window, sync: Sync, ledger: SyncLedger) -> None:
         stored = problems.record_of(seq) if seq < window.first_seq else None
         return kept.decoded(stored).record if stored else window.spool.get(seq)
 
+    # A JSON attribute is refreshed from its row's last record, which must therefore not lose it.
+    with ledger.db.transaction(writes=False):
+        stored = ((key, kept.decoded(source)) for key, source in siblings.sources())
+        for lot in _lots(
+            (key, 0, int(Verdict.SEND), to_json(each.record))
+            for key, each in stored
+            if kept.suits(each, (), sync.origin)
+        ):
+            siblings.add(lot)
     found = (
         (key, seq, verdict, to_json(record_of(seq) or {})) for seq, key, verdict in siblings.in_input_order()
     )

@@ -12,16 +12,18 @@ from target_airship.input.objects import Record
 from target_airship.input.stream import Stream, as_number
 from target_airship.ledger.lines import Lines
 from target_airship.ledger.problems import Problems
-from target_airship.ledger.staged import Staged
+from target_airship.ledger.staged import Fate, Staged
 from target_airship.ledger.sync_ledger import SyncLedger
-from target_airship.model import Action, KeptRecord, Verdict
+from target_airship.model import Action, KeptRecord, Verdict, opts_in
 from target_airship.rows.errors import BadRow
-from target_airship.stage import kept, old_reading
+from target_airship.rows.values import encode
+from target_airship.stage import kept
 from target_airship.stage.spool import Spool
 from target_airship.stage.translator import Numbered, Staging, Translation, Translator
 from target_airship.state import SyncState
 from target_airship.syncs.base import Notes, Sync, logger
 from target_airship.syncs.lists import ListSync
+from target_airship.upgrading import old_reading
 
 
 class Window:
@@ -41,6 +43,7 @@ class Window:
         )
         self._translator: Translator | None = None
         self._logged: list[str] = []
+        self._repeats_to_come: Counter[bytes] = Counter()
 
         self.staged = Staged(ledger, paged=isinstance(sync, ListSync))
         self.spool = Spool()
@@ -85,7 +88,9 @@ class Window:
     def add(self, first_seq: int, records: list[Record]) -> None:
         translator = self.translator
         self._check_key(translator)
-        lines = self.translate(translator, self._unknown(translator, enumerate(records, first_seq)))
+        lines = self.translate(
+            translator, self._unknown(translator, self._without_repeats(enumerate(records, first_seq)))
+        )
         if lines.sendable or lines.unsendable or lines.choices:
             self.spool.add(first_seq, records)
         self.has_live_rows |= translator.has_live_rows
@@ -119,12 +124,23 @@ class Window:
             lines = Translation([], [], lines.choices, Counter())
         self.staged.add(lines.sendable, lines.unsendable, lines.choices)
         keys = {seq: translator.key_of(seq, record) for seq, record in usable}
+        if self._sync.keeps_consent:
+            self._add_opt_outs(
+                translator,
+                [
+                    (seq, record)
+                    for (seq, each), record in read
+                    if seq not in keys and kept.suits(each, (), origin)
+                ],
+            )
         if self.made_old_requests or not is_taken:
             records = [
                 (seq, each) for seq, each in records if each.asks_for_removal == origin.asks_for_removal
             ]
             keys |= {seq: self._add_rendered(seq, each, translator) for seq, each in records if each.rendered}
         if usable and is_taken:
+            if not translator.key.columns and self.layout.from_singer:
+                self._repeats_to_come.update(encode(record) for _, record in usable)
             self.dropped += lines.dropped
             self.dropped_kept += lines.dropped.total()
             self._note(translator, [record for _, record in usable])
@@ -158,6 +174,15 @@ class Window:
         self.dropped.clear()
         self.first_seq, self.known, self.dropped_kept, self.has_partial_records = self.next_seq, 0, 0, False
 
+    def _add_opt_outs(self, translator: Translator, numbered: list[tuple[int, Record]]) -> None:
+        """Of kept records that cannot be sent as they are. Their opt-outs go if a later record takes their place."""
+        self.staged.add(
+            (), (), [each for each in translator.translate(numbered).choices if not opts_in(each[-1])]
+        )
+        self.staged.note_recalled(
+            [(seq, translator.key_of(seq, record), int(Fate.WAIT)) for seq, record in numbered]
+        )
+
     def _add_rendered(self, seq: int, record: KeptRecord, translator: Translator) -> str:
         key, subject, action, _ = record.rendered[0]
         key = old_reading.key_now(translator, key, subject)
@@ -171,8 +196,21 @@ class Window:
             )
         return key
 
+    def _without_repeats(self, numbered: Numbered) -> Numbered:
+        """A tap sends again what a failed run left. With no key, only its content shows which record that is."""
+        if not self._repeats_to_come:
+            return numbered
+        new = []
+        for seq, record in numbered:
+            if self._repeats_to_come[text := encode(record)]:
+                self._repeats_to_come[text] -= 1
+                self.dropped["a repeat of an unsent record"] += 1
+            else:
+                new.append((seq, record))
+        return new
+
     def _unknown(self, translator: Translator, numbered: Numbered) -> Numbered:
-        """Comparing would reach the same verdict, but only after each record had been converted and staged."""
+        """Pass over the keys that have fired, without converting and staging their records."""
         key, is_same = translator.key, self._state.identity.get("key") == str(self.signature)
         if not (self._staging.only_unknown_keys and is_same) or key.is_natural or self._state.is_recording:
             return numbered

@@ -166,6 +166,11 @@ class Sync(ABC):
         return False
 
     @property
+    def last_actions(self) -> list[Action]:
+        """Those that wait until every sync of the run has sent the rest, so that none can undo them."""
+        return [Action.REMOVE] if self.uninstalls else []
+
+    @property
     def removals_are_objections(self) -> bool:
         """Whether they pass on a person's wish, and so go even if the person is suppressed."""
         return self.uninstalls or self.keeps_consent

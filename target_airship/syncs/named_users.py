@@ -86,11 +86,11 @@ class NamedUsers(ProfileSync):
 
     @property
     def takes_removals(self) -> bool:
-        return self.settings.get("on_remove") in ("clear", "uninstall")
+        return self.settings.get("on_remove") in ("clear", "uninstall") and self.mode != "stream"
 
     @property
     def uninstalls(self) -> bool:
-        return self.settings.get("on_remove") == "uninstall"
+        return self.settings.get("on_remove") == "uninstall" and self.takes_removals
 
     @property
     def may_remove_the_unknown(self) -> bool:

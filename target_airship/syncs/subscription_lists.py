@@ -1,5 +1,6 @@
 """Named users' subscriptions, for each list and scope."""
 
+import time
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from itertools import product
@@ -102,6 +103,8 @@ class SubscriptionLists(RowSync):
             and change.removes == opts_in(known.choices[_TOPIC])
         ):
             return "the person has chosen otherwise since its `occurred`"
+        if not (change.removes or change.occurred) and 0 < change.kept_since <= known.declined_at:
+            return "the person has asked to leave since the row first came"
         if (
             change.removes
             or self.mode == "stream"
@@ -142,8 +145,12 @@ class SubscriptionLists(RowSync):
             known.choices = {_TOPIC: max(known.choices.get(_TOPIC, 0), _choice(change))}
         if not change.removes:
             known.opted_in_at, known.ending = now, Ending.NONE
+        elif self.mode == "remove":
+            # Also if we had ended it already: a row that merely comes back is no answer to a request to leave.
+            was_ours = scope in held.get(list_id, ()) or known.ending is not Ending.NONE
+            known.declined_at, known.ending = int(time.time()), Ending.REQUESTED if was_ours else Ending.NONE
         elif scope in held.get(list_id, ()):
-            known.ending = Ending.REQUESTED if self.mode == "remove" else Ending.ROW_LEFT
+            known.ending = Ending.ROW_LEFT
 
     def check(self, api: Api) -> Iterator[str]:
         probes.reach_named_users(api)

@@ -74,7 +74,7 @@ def test_every_project_is_locked_and_copied(target, ask, new_url):
     target.run(VIP, counted(users(1)))
     with locate({"ledger_url": target.ledger_url}, threading.Event()).opened() as db:
         other = SyncLedger(db, "another-app-key", "theirs")
-        other.save('{"type":"tags"}', mirror_of=None)
+        other.save('{"type":"tags"}', shared_type=None)
         other.lock()
         assert "`theirs` is running" in ask(VIP, copy_ledger=new_url).stderr
     assert "Copied 2 syncs" in ask(VIP, copy_ledger=new_url).stderr

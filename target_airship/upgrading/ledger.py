@@ -29,7 +29,7 @@ from target_airship.syncs.email_channels import EmailChannels, capitals_of, in_l
 from target_airship.syncs.named_users import linked_channels
 
 _FIRING = ("custom_events", "templated_push", "push", "sequence")
-_MEMBERSHIPS = ("tags", "subscription_lists")
+_SHARING = ("tags", "subscription_lists", "email_channels")
 _STREAM_KEYS_LASTED = 7 * DAY
 _CRASHED = "The run ended while its request was in flight."
 
@@ -40,7 +40,7 @@ def upgrade(db: Database) -> None:
         each.convert()
     for each in (each for each in old if each.removes and each.type == "named_users"):
         erasure = Erasure(each.ledger)
-        if erasure.find_with_channels(format_1.uninstalled(each.ledger), linked_channels):
+        if erasure.find(format_1.uninstalled(each.ledger), linked_channels):
             erasure.suppress(is_certain=True, is_requested=True)
             erasure.erase()
 
@@ -60,8 +60,8 @@ class _OldSync:
 
     def convert(self) -> None:
         # It did not note which syncs were mirrors. Until each has run, taking it for one removes the least.
-        mirror_of = self.type if self._holds and self.type in _MEMBERSHIPS else None
-        self.ledger.save(to_json(self._state()), mirror_of=mirror_of, last_run=self._last_run)
+        shared_type = self.type if self._holds and self.type in _SHARING else None
+        self.ledger.save(to_json(self._state()), shared_type=shared_type, last_run=self._last_run)
         for lot in format_1.old_rows(self.ledger):
             found = {line[1:4]: line for line in map(self._line, lot) if line}
             self._store_lines(list(found.values()))
@@ -192,7 +192,7 @@ class _OldSync:
                 lines, [dict(zip(lines.c.keys(), self._line(row) or (), strict=True)) for row in held]
             )
         standing = (
-            Standing.STOPPED
+            Standing.GUARDED
         )  # The settings that made its requests are not known, so it waits for a person.
         if worst.state in ("sending", "in doubt"):
             standing = Standing.IN_DOUBT

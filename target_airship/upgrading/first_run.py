@@ -4,9 +4,9 @@ from target_airship.ledger.format_1 import respell_lines
 from target_airship.ledger.sync_ledger import SyncLedger
 from target_airship.plan.identity import READING, Identity
 from target_airship.rows.identifiers import storable
-from target_airship.stage import old_reading
 from target_airship.stage.window import Window
 from target_airship.state import SyncState
+from target_airship.upgrading import old_reading
 
 
 def catch_up(state: SyncState, now: Identity, window: Window, ledger: SyncLedger, *, fires: bool) -> Identity:

@@ -15,7 +15,7 @@ from target_airship.model import Action, Verdict
 SUPPRESSED = "suppressed: the person was erased"
 
 
-class Screening:
+class SuppressedRows:
     """Unchanged lines need no look, since an erasure deletes the person's lines."""
 
     def __init__(self, ledger: SyncLedger, staged: Staged, diff: Diff, *, is_user: bool) -> None:
@@ -38,21 +38,17 @@ class Screening:
         stands = [] if revives_from is None else [~(self._is_own & (new.seq >= revives_from))]
         covered = self._suppressions.cover(new, *stands, is_user=self._is_user)
         if self._db.fill(
-            suppressed, sa.select(new.id).where(self._diff.is_fresh, new.subject != "", covered)
+            suppressed,
+            sa.select(new.id).where(self._diff.is_fresh, (new.subject != "") | (new.owner != ""), covered),
         ):
             self.is_suppressed = new.id.in_(sa.select(suppressed))
             self._staged.skip(self.is_suppressed, SUPPRESSED)
             self._diff.leave_out(self.is_suppressed)
-        if self._staged.has_choices:  # Of their choices, only the opt-outs go.
-            choices = self._staged.choices
-            self._db.run(
-                choices.delete().where(choices.c.choice % 2 == 0, choices.c.seq.in_(self._suppressed_seqs()))
-            )
 
-    def record_suppressed(self, held: Lines, now: int) -> None:
+    def note_as_done(self, stored: Lines, now: int) -> None:
         """What was skipped counts as done, and must not happen when the suppression ends."""
         if self._is_needed:
-            held.record(self._staged, self.is_suppressed, now, **held.anonymous(self._staged.c))
+            stored.note(self._staged, self.is_suppressed, now, **stored.anonymous(self._staged.c))
 
     def end_revived(self, first_seq: int) -> None:
         new = self._staged.c
@@ -72,19 +68,16 @@ class Screening:
                 )
             )
 
-    def erasures_to_note(self) -> int:
-        """See `Terms.erasures`."""
+    def erasures_to_note(self) -> int | None:
+        """The count to put in the outbox's terms: None if a change that must go is about an erased person."""
         if not self._is_needed:
             return self.erasures
         may_be_theirs = (outbox.c.action != Action.SEND) & self._ledger.owns(outbox)
         return (
-            -1
+            None
             if self._db.any(may_be_theirs, self._suppressions.cover(outbox.c, is_user=self._is_user))
             else self.erasures
         )
-
-    def _suppressed_seqs(self) -> sa.Select[tuple[int]]:
-        return sa.select(self._staged.c.seq).where(self.is_suppressed)
 
     def _end(self, condition: Condition) -> None:
         self.erasures += self._suppressions.end(condition)

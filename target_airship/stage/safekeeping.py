@@ -19,7 +19,7 @@ from target_airship.stage.translator import Numbered
 from target_airship.syncs.base import Sync
 
 
-class Inbox:
+class Safekeeping:
     def __init__(self, ledger: SyncLedger, sync: Sync, *, run: str, settings: str) -> None:
         self._ledger = ledger
         self._sync = sync

@@ -1,0 +1,1 @@
+"""From ledger format 1 to the present one."""
