@@ -33,7 +33,7 @@ class Fault(StrEnum):
 TIMEOUT_SECONDS = 0.2
 RETRIES = 2
 
-_STATEMENTS_IN_A_RUN = (80, 80, 200)  # Streams, and messages sent one by one, take the most.
+_STATEMENTS_IN_A_RUN = (160, 160, 300)  # Streams, and messages sent one by one, take the most.
 _SECONDS_IN_A_RUN = 0.2
 
 
