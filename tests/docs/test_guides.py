@@ -167,6 +167,16 @@ def test_events_to_dashboards(reader, sandbox):
     assert {path.stem for path in ROOT.glob("dbt_airship/models/reports/*.sql")} >= set(tables) > set()
 
 
+def test_see_what_happened(reader, sandbox):
+    reader.walk(how_to("see-what-happened"))
+    assert tagged(sandbox, "loyalty", "gold") == {"ann", "bob"}
+
+
+def test_move_the_ledger(reader, sandbox):
+    reader.walk(how_to("move-the-ledger"))
+    assert len(sandbox.traffic.find("POST", "/api/named_users/tags")) == 1
+
+
 @pytest.mark.parametrize("name", HOW_TOS)
 def test_every_how_to_is_followed_and_its_pipes_notice_a_failure(name):
     assert f"test_{name.replace('-', '_')}" in globals()
