@@ -87,7 +87,15 @@ class Consents:
         is_same = (new.key == choices.key) & (new.subject == choices.subject) & (new.item == choices.item)
         is_backed = sa.exists().where(is_same, new.verdict == Verdict.SEND)
         self._db.run(staged.choices.delete().where(choices.choice % 2 == 0, ~is_backed))
-        self._db.fill(seqs, sa.select(choices.seq).where(~is_sendable).distinct())
+        last = staged.choices.alias().c
+        is_as_late = sa.and_(
+            *(last[name] == choices[name] for name in ("subject", "key", "item", "topic", "request")),
+            last.choice >= choices.choice,
+        )
+        goes_anyway = sa.exists().where(
+            is_as_late, new.key == last.key, new.seq == last.seq, new.verdict == Verdict.SEND
+        )
+        self._db.fill(seqs, sa.select(choices.seq).where(~is_sendable, ~goes_anyway).distinct())
         self._db.sql(f"CREATE INDEX IF NOT EXISTS {staged.choices.name}_seq ON {staged.choices.name} (seq)")
         for page in self._db.pages(sa.select(seqs), tuple[int]):
             theirs = self._db.among(choices.seq, [seq for (seq,) in page])

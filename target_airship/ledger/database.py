@@ -6,6 +6,7 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from functools import lru_cache
 from typing import Any, ClassVar, TypeAlias, TypeVar
 
 import msgspec
@@ -35,6 +36,18 @@ class LedgerError(Failure):
     pass
 
 
+@lru_cache(maxsize=8)
+def _engine(url: sa.URL, **connect_args: Any) -> sa.Engine:
+    """Shared by the connections to one ledger, so that each statement is compiled once."""
+    return sa.create_engine(
+        url,
+        poolclass=sa.NullPool,
+        isolation_level="AUTOCOMMIT",
+        hide_parameters=True,
+        connect_args=connect_args,
+    )
+
+
 class Database(ABC):
     """Transactions are explicit, and the connection is never reopened: its locks would be gone."""
 
@@ -53,13 +66,7 @@ class Database(ABC):
         self._locks: dict[int, Callable[[], object]] = {}
         self._resources = ExitStack()
         with self._translated():
-            engine = sa.create_engine(
-                url,
-                poolclass=sa.NullPool,
-                isolation_level="AUTOCOMMIT",
-                hide_parameters=True,
-                connect_args=connect_args,
-            )
+            engine = _engine(url, **connect_args)
             self._connection = self._resources.enter_context(engine.connect())
             self._driver = self._connection.connection.driver_connection
         try:

@@ -1,5 +1,6 @@
 """Temporary tables. They hold what a run is working on, so that its memory does not grow with its input."""
 
+from functools import cache
 from typing import Any
 
 from sqlalchemy import (
@@ -39,6 +40,7 @@ def free_key(name: str) -> PrimaryKeyConstraint:
     return PrimaryKeyConstraint(name).ddl_if(dialect="sqlite")
 
 
+@cache
 def staged(sync_id: int, *, paged: bool) -> Table:
     """One window of a sync's input, as lines."""
     return table(
@@ -57,11 +59,13 @@ def staged(sync_id: int, *, paged: bool) -> Table:
     )
 
 
+@cache
 def recalled(sync_id: int) -> Table:
     """The problems whose records are staged beside the input's."""
     return table(f"recalled_{sync_id}", number("seq"), *texts("key"), Column("fate", Integer))
 
 
+@cache
 def choices(sync_id: int) -> Table:
     """Every dated opt-in and opt-out of a window, whatever else becomes of its record."""
     return table(
