@@ -31,7 +31,8 @@ class Dossier:
     def lines(self, *, may_link_channels: bool) -> Sequence[Any]:
         theirs = self._about_them(lines) | self._keyed_by_them()
         if may_link_channels and self._person.channel:
-            theirs |= self._quotes(sa.func.lower(lines.c.body), [self._person.channel])
+            links = self._quotes(lines.c.body, ["associate"])  # First, since changing a body's case is slow.
+            theirs |= links & self._quotes(sa.func.lower(lines.c.body), [self._person.channel])
         query = sa.select(lines, *operations.c["run", "operation_id"])
         return self._latest(query.select_from(lines.outerjoin(operations, IS_LINES_REQUEST)), lines, theirs)
 
