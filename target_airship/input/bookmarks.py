@@ -21,6 +21,12 @@ class Bookmarks:
         if stream not in self._by_id and isinstance(self._syncing, str) and self._syncing not in streams:
             self._ids[stream] = self._syncing
 
+    def end(self, stream: str, streams: Container[str]) -> None:
+        """A tap that reads a log names no stream as current. Its IDs are the names behind their database's."""
+        for each in self._by_id:
+            if each.endswith(f"-{stream}") and each not in streams:
+                self._ids.setdefault(stream, each)
+
     def of(self, stream: str) -> set[str] | None:
         """The keys that have a value; None if it has no bookmark."""
         bookmark = self._by_id.get(stream, self._by_id.get(self._ids.get(stream, stream)))

@@ -95,7 +95,7 @@ class Evidence:
             if BOOKMARKS.get(key) is Bookmark.LOG_POSITION:
                 self._note_log(f"its STATE has `{key}`")
             elif BOOKMARKS.get(key) is Bookmark.NEWEST_SEEN:
-                self._increment_sign = f"its STATE has `{key}`"
+                self._note_increment(key, columns)
 
     def merge(self, part: "Evidence") -> None:
         """What speaks against one of the streams that a stream map merges speaks against the result."""
@@ -184,6 +184,13 @@ class Evidence:
         if self.activated and (is_new or self._from_the_top):
             return True
         return trusted and self.announced and not (mirror and self._increment_sign)
+
+    def _note_increment(self, key: str, columns: Sequence[str]) -> None:
+        # An ACTIVATE_VERSION after an increment says only that the table's version is still the same.
+        self._increment_sign, self.activated = f"its STATE has `{key}`", False
+        # With no `bookmark_properties`, the place that it saves is in a log, even if a loader filled the table.
+        if not self.incremental and (positions := columns_of(Column.LOG_POSITION, columns)):
+            self._note_log(f"it has the column `{positions[0]}`, and {self._increment_sign}")
 
     def _note_log(self, sign: str) -> None:
         self._log_sign, self.incremental = self._log_sign or sign, True

@@ -76,6 +76,7 @@ class Router:
             self.plain.evidence.announced = True
         if self.is_singer:
             for name, source in self._sources.items():
+                self._bookmarks.end(name, self._sources)
                 source.evidence.end(source.layout.columns, self._bookmarks.of(name))
         for stream in self.streams.values():
             self._merge_evidence(stream)

@@ -27,7 +27,7 @@ class Bookmark(Enum):
     HALF_WAY = auto()
     """How far an unfinished read of the full table got. The tap's next run starts from there."""
     NEWEST_SEEN = auto()
-    """The tap sends only what is newer, though its SCHEMA has no `bookmark_properties`."""
+    """The tap sends only what is newer, even if its SCHEMA has no `bookmark_properties`."""
     NO_PLACE = auto()
     """Known not to affect where the tap starts."""
 
@@ -58,6 +58,7 @@ BOOKMARKS = {
     "gtid": Bookmark.LOG_POSITION,
     "xmin": Bookmark.HALF_WAY,  # pipelinewise's and singer-io's tap-postgres
     "last_pk_fetched": Bookmark.HALF_WAY,  # tap-mysql, which gives the resumed run a new version
+    "replication_key_value": Bookmark.NEWEST_SEEN,  # Most taps
     "modified_since": Bookmark.NEWEST_SEEN,  # tap-s3-csv, tap-spreadsheets-anywhere
     "last_update": Bookmark.NEWEST_SEEN,  # tap-bigquery
     "version": Bookmark.NO_PLACE,

@@ -118,9 +118,12 @@ def test_pipelinewises_log_is_followed_but_never_mirrored(target, logged, sandbo
     assert sandbox.named_users["ann"].attributes == {"city": "Bergen"}
 
 
+@pytest.mark.parametrize("filled_by_a_loader", [False, True])
 def test_meltanolabs_log_is_never_mirrored_but_its_first_copy_can_be_recorded(
-    target, logged, sandbox, tmp_path
+    target, logged, sandbox, tmp_path, filled_by_a_loader
 ):
+    if filled_by_a_loader:
+        logged.execute("alter table customers add _sdc_batched_at timestamp, add _sdc_deleted_at timestamp")
     settings = dict.fromkeys(("log_based_single_connection", "auto_bootstrap_log_based"), True)
     settings["replication_idle_exit_seconds"] = 1
     copy = meltanolabs(logged, tmp_path, "LOG_BASED", replication_slot_name=slot(logged), **settings)

@@ -67,6 +67,7 @@ def test_a_placeholder_for_never_deletes_nobody(column):
         "1969-12-31T16:00:00-08:00",
     ]
     zeros += ["01/01/1900", "01.01.1900", -62135596800, "0", Decimal("0.0"), "-infinity"]
+    zeros += ["0.0", "00000000", "00/00/00", "00:00:00", "19000101"]
     futures = [
         "9999-12-31T23:59:59Z",
         "9999-12-31T23:59:59.999999-08:00",
@@ -75,7 +76,8 @@ def test_a_placeholder_for_never_deletes_nobody(column):
         "31-DEC-9999",
     ]
     futures += ["infinity", 253402300799, 253402300799999, 2**63 - 1, 99991231235959, from_now(hours=49)]
-    nulls = ["NULL", "None", "NaT", "\\N", Decimal("NaN"), " "]
+    futures += ["99991231", 99991231, "99991231T235959Z"]
+    nulls = ["NULL", "None", "NaT", "\\N", Decimal("NaN"), " ", "<NA>", "#N/A", "(null)", "undefined"]
     assert [value for value in (*zeros, *futures, *nulls) if is_deleted(value, column)] == []
 
 
@@ -99,12 +101,20 @@ def test_a_real_time_or_a_flag_deletes(column):
         "2026-02-03 04:05:06 PST",
         "Tue Feb 03 04:05:06 +0000 2026",
         "Feb 03 04:05 -0800 2026",
+        "20260203",
+        "20260203T040506Z",
     ],
 )
 def test_any_spelling_deletes_in_the_taps_column_but_is_not_guessed_in_the_users(value):
     assert is_deleted(value, "_SDC_DELETED_AT")
     with pytest.raises(BadRow, match="cannot say if the row is deleted"):
         is_deleted(value, "gone")
+
+
+@pytest.mark.parametrize("value", [-1, "active", "\0", "31-DEC-99"])
+def test_what_may_be_no_time_at_all_is_not_guessed_in_the_taps_column_either(value):
+    with pytest.raises(BadRow, match="cannot say if the row is deleted"):
+        is_deleted(value, "_sdc_deleted_at")
 
 
 def test_a_placeholder_is_no_time_at_which_something_happened():
@@ -243,7 +253,9 @@ def test_a_version_that_an_earlier_run_began_removes_nothing(target):
 def test_a_place_saved_on_the_way_or_for_another_stream_spoils_no_proof():
     first, rest = table(users(1)), table(users(1, 1))
     other = [schema(["id"], stream="other"), bookmark("other", xmin=5, lsn=9)]
-    seen = evidence(*other, IDS, *first, bookmark(version=1, xmin=731), *rest, activate())
+    other += [schema(["id"], stream="old-rows")]
+    last = bookmark("old-rows", lsn=9)
+    seen = evidence(*other, IDS, *first, bookmark(version=1, xmin=731), *rest, activate(), last)
     assert seen.why_not_whole(trusted=False, empty=False) is None
 
 
@@ -269,12 +281,23 @@ ONE = record({"named_user_id": "u0"})
 LOGS = {
     "tap-mysql": [IDS, ONE, bookmark(log_file="binlog.000002", log_pos=4, version=1)],
     "tap-mysql, with no change": [IDS, bookmark(log_file="binlog.000002", log_pos=4)],
+    "tap-mysql, whose bookmark has another name": [
+        IDS,
+        state({"currently_syncing": None, "bookmarks": {"shop-rows": {"log_pos": 4}}}),
+    ],
+    "tap-postgres, on a table that a loader filled": [
+        schema(["named_user_id", "_sdc_lsn", "_sdc_batched_at"]),
+        ONE,
+        bookmark(replication_key=None, replication_key_value=26375872),
+    ],
     "tap-mssql": [schema(["named_user_id", "_sdc_lsn_value"]), ONE, activate()],
     "tap-postgres": [schema(["named_user_id", "_sdc_lsn", "_sdc_deleted_at"]), ONE],
     "tap-airbyte": [schema(["named_user_id", "_ab_cdc_cursor"]), ONE],
 }
 INCREMENTS = {
     "tap-mysql, before any STATE": [IDS, record({"named_user_id": "u0", "_sdc_deleted_at": None})],
+    "a replication key that only STATE shows": [IDS, ONE, bookmark(replication_key_value=7)],
+    "the same, with a version": [IDS, ONE, activate(), bookmark(version=1, replication_key_value=7)],
     "tap-s3-csv": [IDS, ONE, bookmark(modified_since="2026-01-01T00:00:00Z")],
     "tap-bigquery": [IDS, ONE, bookmark(last_update="2026-01-01T00:00:00Z")],
 }
