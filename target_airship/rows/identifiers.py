@@ -12,6 +12,8 @@ from target_airship.rows.values import Converter, finite, to_json, trimmed
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _UUID_LENGTH = 36
 _EMAIL = re.compile(r"[^@\s,;<>]+@[^@\s,;<>.]+(\.[^@\s,;<>.]+)+")
+# The `(0)` of `+44 (0) 7700 900123` is dialled only from inside the country.
+_TRUNK_PREFIX = re.compile(r"^(\+?[0-9]{1,3})[ .-]?\(0\)")
 _PHONE_PUNCTUATION = re.compile(r"^\+|[ ().-]")
 _MSISDN = re.compile(r"[1-9][0-9]{1,14}")
 _UNSAFE = re.compile("[\x00-\x1f\x7f\ufffd]")
@@ -81,8 +83,10 @@ def email_address(value: Any) -> str | None:
 
 
 def msisdn(value: Any) -> str | None:
-    digits = _PHONE_PUNCTUATION.sub("", identifier(value) or "")
-    if digits and not _MSISDN.fullmatch(digits):
+    word = _TRUNK_PREFIX.sub(r"\1", identifier(value) or "")
+    digits = _PHONE_PUNCTUATION.sub("", word)
+    # In `+49 (030) 901820` the 0 is no part of the number either, but in Italy's `+39 (06) 698` it is.
+    if digits and ("(0" in word or not _MSISDN.fullmatch(digits)):
         raise BadValue("is not a phone number with its country code and no leading 0", value)
     return digits or None
 
