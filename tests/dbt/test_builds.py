@@ -77,9 +77,10 @@ def test_a_source_is_stale_days_before_events_are_lost(on_postgres):
     assert project.statuses("sources") == {"airship.events": "error"}
 
 
-def built_with(on_duckdb, folder, **variables):
+def built_with(on_duckdb, folder, keeping="true", **variables):
     shutil.copy(on_duckdb.warehouse.connection["path"], folder)
     warehouse = DuckDB(folder)
+    warehouse.rows(f"delete from airship.events where not ({keeping})")
     project = Project(folder / "project", warehouse.connection)
     project.set_variables(**variables)
     project.succeed("build", "--select", "+airship_engagement", "airship_uplift", "goals_have_been_seen")
@@ -109,6 +110,14 @@ def test_misnamed_goals_give_a_warning_and_no_rates(on_duckdb, tmp_path):
     assert statuses["goals_have_been_seen"] == "warn"
     for model, column in (("airship_engagement", "conversion_rate"), ("airship_uplift", "uplift")):
         assert warehouse.rows(f"select distinct {column} from analytics.{model}") == [{column: None}]
+
+
+def test_a_tap_that_reads_only_sends_gives_no_rates(on_duckdb, tmp_path):
+    warehouse, _ = built_with(
+        on_duckdb, tmp_path, "type in ('SEND', 'RICH_DELIVERY', 'IN_APP_MESSAGE_DISPLAY')"
+    )
+    rows = warehouse.rows("select * from analytics.airship_engagement")
+    assert {value for row in rows for name, value in row.items() if name.endswith("_rate")} == {None}
 
 
 @pytest.mark.parametrize("model", PLAIN_MODELS)

@@ -27,10 +27,19 @@ project as (
     from {{ ref('airship_events') }}
 ),
 
+-- Nor may it be reading the answers on a channel that has never had one.
+answered as (
+    select distinct channel as answered_channel
+    from {{ ref('airship_events') }}
+    where action in ('open', 'prefetch', 'click', 'deliver', 'bounce', 'unsubscribe')
+        or type = 'IN_APP_MESSAGE_RESOLUTION'
+),
+
 -- Where Airship does not say whether it tracks something for a message, one such event proves that it does.
 measured as (
     select
         outcomes.*,
+        answered_channel is not null as shows_answers,
         case channel
             when 'email' then coalesce(open_tracking, bool_or(opened) over message)
             when 'sms' then as_rcs is true or opened
@@ -43,6 +52,7 @@ measured as (
         channel in ('push', 'web') and has_rejections as shows_rejections
     from outcomes
     cross join project
+    left join answered on answered_channel = channel
     window message as (partition by journey_id, message_name, channel)
 )
 
@@ -61,13 +71,15 @@ select
     sent,
     aborted,
     case when rejected or (shows_rejections and not aborted) then rejected and not reached end as rejected,
-    case when shows_bounces and sent then bounced and not reached end as bounced,
+    case when shows_answers and shows_bounces and sent then bounced and not reached end as bounced,
     reached,
     -- Whoever clicked a link in a message has opened it, even with images turned off.
-    case when reached and shows_opens then opened or clicked end as opened,
+    case when reached and shows_answers and shows_opens then opened or clicked end as opened,
     -- A notification is opened by clicking it.
-    case when reached and shows_clicks then clicked or (opened and channel in ('push', 'web')) end as clicked,
-    case when reached and channel = 'email' then unsubscribed end as unsubscribed,
+    case
+        when reached and shows_answers and shows_clicks then clicked or (opened and channel in ('push', 'web'))
+    end as clicked,
+    case when reached and shows_answers and channel = 'email' then unsubscribed end as unsubscribed,
     case when reached and shows_conversions then converted end as converted,
     case when reached and shows_conversions then coalesce(conversion_value, 0) end as conversion_value
 from measured
