@@ -12,3 +12,7 @@ with engaged as (
 
 -- The count proves to the target that it has read every row, so that it may take the tag from others.
 select named_user_id, count(*) over () as _row_count from engaged
+
+-- No rows at all would look like a failed tap, so this row says that nobody has engaged.
+union all
+select null, 0 where not exists (select 1 from engaged)
