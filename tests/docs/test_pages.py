@@ -79,6 +79,13 @@ def test_troubleshooting_quotes_real_messages():
     assert [each for each in quoted if not all(part.strip() in strings for part in each.split("…"))] == []
 
 
+def test_the_architecture_page_names_real_modules():
+    named = set(re.findall(r"`([\w/]+(?:\.py|/))`", prose(ROOT / "docs/architecture.md")))
+    folders = [ROOT / each for each in ("", "tap_airship_rtds", "target_airship", "target_airship/syncs")]
+    missing = {name for name in named if not any((folder / name).exists() for folder in folders)}
+    assert missing == {"target_airship/syncs/channel_owners.py"}  # The reader writes that one.
+
+
 def test_the_stored_formats_are_named():
     assert names(first_cells(section("docs/architecture.md", "The ledger"))) >= set(tables.stored.tables)
     assert f"Ledger format {tables.FORMAT_VERSION}" in text("CHANGELOG.md")
