@@ -72,6 +72,7 @@ class Judge:
             return
         rejected = run.reported("rejected")
         sound = {key for key, row in run.rows.items() if not row.is_bad and self._names_none_of(excused, row)}
+        sound -= {row.id for row in self.usable_rows(run) if row.is_bad}
         forbid("A sound row was rejected", not self.setup.has_consent and rejected & sound)
         self._note_debts(run)
         self._owed = {

@@ -2,6 +2,7 @@
 
 from tests.histories.scenes import (
     DELETED,
+    ERASE,
     FIRST,
     NOTHING_NEW,
     PROFILES,
@@ -55,3 +56,22 @@ def test_a_rejected_tag_does_not_become_a_removal(target, sandbox):
         target.fail(sync, users(1))
     target.attempt({**sync, "mode": "remove"}, users(1, 1), FIRST)
     assert tagged(sandbox) == {"u0"}
+
+
+def test_an_approval_passes_for_addresses_when_the_rows_come_again(target, sandbox):
+    emails = {"type": "email_channels", "name": "emails", "key": ["id"]}
+    rows = [{"id": n, "email_address": f"u{n}@x.com", "commercial_opted_in": "2024-01-01"} for n in range(3)]
+    target.run(emails, rows[:1])
+    rekeyed = {**emails, "key": ["email_address"]}
+    stopped_by_a_guard(target, rekeyed, rows)
+    target.operate(rekeyed, "--approve", "emails")
+    target.run(rekeyed, rows)
+    assert len(sandbox.channels) == 3
+
+
+def test_an_erased_users_row_that_comes_twice_registers_nothing(target, sandbox):
+    emails = {"type": "email_channels", "name": "emails"}
+    rows = users(1, email_address="u0@x.com", commercial_opted_in="2024-01-01")
+    target.first_run(ERASE, users(1))
+    target.run(emails, rows * 2)
+    assert sandbox.channels == {}
