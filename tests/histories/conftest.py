@@ -1,6 +1,7 @@
 import pytest
 
 from survival.histories.terminal import Terminal
+from tests.histories.media import EMAIL, SMS
 
 
 @pytest.fixture
@@ -16,3 +17,8 @@ def on_both(request, target):
     if request.param == "postgresql":
         target.ledger_url = request.getfixturevalue("postgres").url
     return target
+
+
+@pytest.fixture(params=[EMAIL, SMS], ids=["email", "sms"])
+def medium(request):
+    return request.param

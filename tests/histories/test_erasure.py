@@ -8,6 +8,7 @@ import pytest
 
 from tests.histories.ledger_contents import traces
 from tests.histories.scenes import (
+    BROADCAST,
     DELETED,
     ERASE,
     EVENTS,
@@ -21,6 +22,7 @@ from tests.histories.scenes import (
     answering,
     buyers,
     cities,
+    left_waiting,
     members,
     messaged,
     outage,
@@ -346,3 +348,41 @@ def test_erasures_do_not_trip_a_mirrors_guard(target, sandbox):
     target.first_run(ERASER, people[:12])
     target.run([{**VIP, "name": "vip"}, members_list], counted(people))
     assert (uninstalled(sandbox), members(sandbox, "members")) == ({f"u{n}" for n in range(12)}, {"u12"})
+
+
+@pytest.mark.parametrize("sync", [EMAILS, NUMBERS], ids=["email", "sms"])
+def test_an_erased_users_row_that_comes_twice_registers_nothing(target, sandbox, sync):
+    target.run(sync, [ANN])
+    erase(target)
+    target.run(sync, [ANN, ANN])
+    assert sandbox.channels == {}
+
+
+def test_an_address_is_suppressed_when_it_is_also_the_users_id(target, sandbox):
+    address = ANN["email_address"]
+    target.run(EMAILS, [ANN | {"named_user_id": address}])
+    erase(target, address)
+    target.run({**EMAILS, "name": "leads"}, [{"email_address": address, "commercial_opted_in": CONSENT}])
+    assert sandbox.channels == {}
+
+
+def test_the_address_of_a_row_that_was_deleted_before_the_erasure_cannot_be_read(target):
+    target.run(EMAILS, [ANN | {"commercial_opted_out": None}])
+    target.run(EMAILS, [ANN | {"commercial_opted_out": "2025-06-01"} | DELETED])
+    erase(target)
+    assert traces(target.ledger_url, *HER_VALUES) == set()
+
+
+def test_an_erased_users_row_with_no_address_leaves_no_trace(target):
+    erase(target)
+    target.attempt(
+        {**EMAILS, "key": ["msisdn"], "attributes": ["city"]}, [ANN | {"email_address": None}, BOB]
+    )
+    assert traces(target.ledger_url, ANN_ID, ANN["city"]) == set()
+
+
+def test_an_erasure_leaves_a_waiting_row_whose_key_only_looks_like_the_user(target):
+    broadcast = {**BROADCAST, "body": "Back in stock"}
+    outage(target, broadcast, [{"id": "42"}], FIRST)
+    erase(target, "42")
+    left_waiting(target, broadcast, NOTHING_NEW, 1)

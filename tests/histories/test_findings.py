@@ -2,7 +2,6 @@
 
 from tests.histories.scenes import (
     DELETED,
-    ERASE,
     FIRST,
     NOTHING_NEW,
     PROFILES,
@@ -67,11 +66,3 @@ def test_an_approval_passes_for_addresses_when_the_rows_come_again(target, sandb
     target.operate(rekeyed, "--approve", "emails")
     target.run(rekeyed, rows)
     assert len(sandbox.channels) == 3
-
-
-def test_an_erased_users_row_that_comes_twice_registers_nothing(target, sandbox):
-    emails = {"type": "email_channels", "name": "emails"}
-    rows = users(1, email_address="u0@x.com", commercial_opted_in="2024-01-01")
-    target.first_run(ERASE, users(1))
-    target.run(emails, rows * 2)
-    assert sandbox.channels == {}

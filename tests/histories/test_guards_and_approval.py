@@ -296,3 +296,27 @@ def test_one_bad_row_in_a_small_increment_is_rejected_and_fails_nothing(on_both,
 def test_rejections_fail_a_run_only_past_ten_rows_or_for_all_of_them(target, good, bad, code):
     rows = [*users(good, tags="vip"), *users(bad, good, tags=TOO_LONG)]
     assert target.attempt(TAGS_BY_USER, rows).code == code
+
+
+def test_a_static_lists_guard_trips_again_after_a_run_with_no_change(target, sandbox):
+    for _ in range(2):
+        target.run(GOLD_LIST, counted(users(40)))
+    for _ in range(2):
+        stopped_by_a_guard(target, GOLD_LIST, counted(users(2)))
+    assert members(sandbox, "gold") == names(40)
+
+
+def test_an_approval_that_was_not_needed_does_not_pass_a_later_wipe(target):
+    target.first_run(VIP, counted(users(40)))
+    stopped_by_a_guard(target, VIP, counted(users(2)))
+    approve(target, VIP)
+    target.run(VIP, counted(users(40)))
+    stopped_by_a_guard(target, VIP, counted(users(2, 38)))
+
+
+def test_a_guard_that_has_let_its_rows_pass_cannot_be_approved_again(target):
+    sync = {**ERASE, "max_uninstalls_per_run": 2}
+    stopped_by_a_guard(target, sync, users(5), FIRST)
+    approve(target, sync)
+    target.run(sync, NOTHING_NEW)
+    target.fail(sync, "", "--approve", "rows")

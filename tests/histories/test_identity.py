@@ -229,3 +229,29 @@ def test_named_users_whose_ids_are_uuids_keep_their_letter_case(target, sandbox)
     name = str(uuid.UUID(int=0xABCDEF << 100)).upper()
     target.run(PROFILES, [{"named_user_id": name, "city": "Oslo"}])
     assert cities(sandbox) == {name: "Oslo"}
+
+
+def test_a_message_that_fired_in_stream_mode_does_not_fire_again_in_upsert_mode(target, sandbox):
+    sync, rows = {**WELCOME, "key": ["id"]}, users(1, id=1)
+    target.run({**sync, "mode": "stream"}, rows)
+    stopped_by_a_guard(target, sync, counted(rows))
+    target.operate(sync, "--approve", "rows")
+    for _ in range(2):
+        target.run(sync, counted(rows))
+    assert messaged(sandbox) == ["u0"]
+
+
+def test_a_history_can_be_taken_over_after_both_names_were_in_one_run(target, sandbox):
+    old, new = {**SEND, "name": "old"}, {**SEND, "name": "new"}
+    target.first_run(old, users(1))
+    target.fail([old, new], users(1))
+    target.run({**new, "renamed_from": "old"}, users(1))
+    assert messaged(sandbox) == ["u0"]
+
+
+def test_a_renamed_stream_does_not_take_over_a_new_sync_with_its_old_name(target):
+    rows, old = users(1, city="Oslo"), {**PROFILES, "name": "old"}
+    renamed = {**PROFILES, "mode": "stream", "name": "new", "renamed_from": "old"}
+    for sync in ({**old, "mode": "stream"}, renamed, old, renamed):
+        target.run(sync, rows)
+    assert target.run(old, rows).writes == []

@@ -1,19 +1,16 @@
 """A NAT forgets a connection that is idle, and resets it when it is next used."""
 
-import os
 import select
 import socket
 import socketserver
 import struct
-import sys
 import threading
 import time
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from tests.histories.live_input import live_input, wait_for_states
 from tests.histories.scenes import SEND, messaged
-from tests.support.waiting import wait_until
 from tests.target.harness import lines, record, schema, state
 
 FORGETS_AFTER_SECONDS = 31
@@ -44,22 +41,17 @@ def nat_url(sandbox):
         nat.shutdown()
 
 
-def test_the_first_push_after_a_lull_arrives(target, sandbox, nat_url, tmp_path, monkeypatch):
+def test_the_first_push_after_a_lull_arrives(target, sandbox, nat_url, monkeypatch):
     lulls, real_clock = [], time.monotonic
     monkeypatch.setattr(time, "monotonic", lambda: real_clock() + sum(lulls))
-    os.mkfifo(feed := tmp_path / "feed")
 
-    def trickle():
-        with feed.open("w", buffering=1) as tap:
-            tap.write(lines(schema(["named_user_id"], ["named_user_id"])))
-            for number in range(3):
-                tap.write(lines(record({"named_user_id": f"u{number}"}), state({"at": number})))
-                # While the target runs in this process, its STATE goes to a buffer in place of stdout.
-                wait_until(lambda due=number + 1: sys.stdout.getvalue().count("\n") == due)
-                lulls.append(FORGETS_AFTER_SECONDS)
+    def tap(write):
+        write(lines(schema(["named_user_id"], ["named_user_id"])))
+        for number in range(3):
+            write(lines(record({"named_user_id": f"u{number}"}), state({"at": number})))
+            wait_for_states(number + 1)
+            lulls.append(FORGETS_AFTER_SECONDS)
 
-    with ThreadPoolExecutor() as background:
-        tap = background.submit(trickle)
-        target.run({**SEND, "mode": "stream"}, feed, api_url=nat_url)
-        tap.result()
+    with live_input(target, tap) as events:
+        target.run({**SEND, "mode": "stream"}, events, api_url=nat_url)
     assert messaged(sandbox) == ["u0", "u1", "u2"]

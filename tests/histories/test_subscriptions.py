@@ -13,7 +13,9 @@ from tests.histories.scenes import (
     VIP,
     answering,
     cities,
+    no_rows,
     now,
+    outage,
     subscribers,
     tagged,
 )
@@ -229,3 +231,30 @@ def test_a_stream_subscribes_whoever_it_is_told_to(target, sandbox):
     sandbox.people.unsubscribe("bob", "newsletter")
     target.run({**NEWS, "mode": "stream"}, [BOB])
     assert subscribers(sandbox) == {"bob"}
+
+
+def test_a_request_to_leave_is_not_undone_by_a_row_that_returns_to_a_mirror(target, sandbox):
+    target.first_run(NEWS_MIRROR, counted([ANN, BOB]))
+    target.run(NEWS_MIRROR, counted([BOB]))
+    target.wait(DAY)
+    target.run(LEAVE_NEWS, [ANN | {"occurred": now(-60)}])
+    target.run(NEWS_MIRROR, counted([ANN, BOB]))
+    assert subscribers(sandbox) == {"bob"}
+
+
+def test_a_request_to_leave_is_not_undone_by_an_older_unsent_row(target, sandbox):
+    sandbox.audience.add_named_user("ann")
+    outage(target, NEWS, [ANN], FIRST)
+    target.wait(DAY)
+    target.run({**LEAVE_NEWS, "name": "leave"}, [ANN | {"occurred": now(-60)}])
+    target.run(NEWS, no_rows())
+    assert subscribers(sandbox) == set()
+
+
+@pytest.mark.parametrize("date", [{"occurred": FEBRUARY}, {}], ids=["dated", "undated"])
+def test_an_erasure_request_whose_user_is_corrected_erases_that_user(target, sandbox, date):
+    sync = {**ERASE, "key": ["ticket"]}
+    give_everything(sandbox)
+    for name in ("anm", "ann"):
+        target.first_run(sync, [{"ticket": 7, "named_user_id": name, **date}])
+    assert existing(sandbox) == set()

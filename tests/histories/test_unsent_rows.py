@@ -306,3 +306,31 @@ def test_the_ways_on_read_no_input_and_send_nothing(target, sandbox, option):
 def test_the_ways_on_refuse_a_name_that_the_ledger_lacks(target, option):
     target.run(PROFILES, users(1, city="Oslo"))
     assert target.fail(PROFILES, "", option, "row").says("`row`", "`rows`")
+
+
+def test_a_row_that_is_released_from_doubt_and_then_discarded_is_not_sent_again(target, sandbox):
+    sandbox.faults.add(path="/api/push", status=500, when="after")
+    target.fail(SEND, users(1), FIRST)
+    target.operate(SEND, "--retry", "rows", "--in-doubt")
+    target.operate(SEND, "--discard", "rows")
+    target.run(SEND, users(1))
+    assert messaged(sandbox) == ["u0"]
+
+
+def test_an_event_with_no_key_is_sent_once_when_the_tap_repeats_it(target, sandbox):
+    sync = {**EVENTS, "mode": "stream", "key": None}
+    outage(target, sync, users(1))
+    target.run(sync, users(1))
+    assert buyers(sandbox) == ["u0"]
+
+
+def test_a_json_attribute_is_refreshed_although_a_later_record_lacked_it(target):
+    sync, columns = (
+        {**PROFILES, "attributes": ["city", "preferences"]},
+        ["named_user_id", "city", "preferences"],
+    )
+    target.run(sync, users(1, city="Oslo", preferences={"size": "M"}))
+    target.run(sync, singer(users(1, city="Rome"), columns=columns))
+    target.wait(61 * DAY)
+    (refresh,) = target.run(sync, no_rows("city", "preferences")).writes
+    assert (b'"size"' in refresh.body, b"Oslo" in refresh.body) == (True, False)
