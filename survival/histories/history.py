@@ -178,11 +178,13 @@ class History:
     def _is_advised(self, option: str, chance: float = 1) -> bool:
         return any(option in sync.advice for sync in self._syncs) and self._dice.random() < chance
 
-    def _follow_advice(self, sync: Sync) -> None:
+    def _follow_advice(self, sync: Sync, *, gives_up: bool = False) -> None:
         if "--approve" in sync.advice:
             self._use(sync, "--approve")
         elif "--discard" in sync.advice:
-            self._use(sync, self._dice.choice(["--retry", "--retry", "--discard"]))
+            self._use(
+                sync, "--discard" if gives_up else self._dice.choice(["--retry", "--retry", "--discard"])
+            )
         elif "in doubt" in sync.advice and self._dice.random() < 0.5:
             self._use(sync, "--retry", "--in-doubt")
 
@@ -213,7 +215,8 @@ class History:
             if attempt == 0 and self._was_green:
                 return
             for sync in self._syncs:
-                self._follow_advice(sync)
+                # A row that was kept under other stream maps cannot be retried, and has to be discarded.
+                self._follow_advice(sync, gives_up=attempt >= _RUNS_TO_RECOVER // 2)
             self._terminal.wait(60)
             self._run(Mishap(), whole=attempt > 0, first=self._is_advised(_FIRST))
             if self._was_green:

@@ -67,7 +67,9 @@ class Run:
             return self.setup.mode != "stream" and bool(self.added or self.fired)
         if self.is_dry and not self.report["ok"]:
             return False  # It may have refused the stream before the tap could confirm anything.
-        has_planned = self.report["unsent"] and not self.is_dry
+        # A stream that fails on the rows of an earlier run may never come to plan those of its input.
+        was_held_up = self.setup.mode == "stream" and self.report["from_ledger"]
+        has_planned = self.report["unsent"] and not self.is_dry and not was_held_up
         return self.report["read"] >= len(self.rows) and bool(self.extract.is_log_based or has_planned)
 
     def reported(self, status: str) -> set[int]:
