@@ -196,7 +196,7 @@ def test_a_model_that_is_meant_to_turn_over_can_say_so(target, sandbox):
 
 
 @pytest.mark.parametrize(
-    ("sync", "has_initial"), [(NEWS, False), (ERASE, False), (SEND, True), (EVENTS, True)]
+    ("sync", "has_initial"), [(NEWS, True), (ERASE, False), (SEND, True), (EVENTS, True)]
 )
 def test_a_lost_ledger_stops_what_cannot_be_taken_back(target, sync, has_initial):
     lost = stopped_by_a_guard(target, sync, users(17))

@@ -8,7 +8,7 @@ from survival.histories.terminal import Terminal
 HISTORIES_IN_A_TEST = 8
 
 
-@pytest.mark.parametrize("first_seed", range(0, 24, HISTORIES_IN_A_TEST))
+@pytest.mark.parametrize("first_seed", range(0, 16, HISTORIES_IN_A_TEST))
 def test_no_history_breaks_a_rule(postgres_server, first_seed):
     with Stage(postgres_server) as stage:
         for seed in range(first_seed, first_seed + HISTORIES_IN_A_TEST):

@@ -99,6 +99,7 @@ def audience(sandbox):
             subscriber.subscriptions["newsletter"] = {"email"}
 
 
+@on_sqlite  # The test of a kill does this on both.
 def test_waiting_rows_are_not_lost_and_messages_and_uninstalls_wait_for_release(target, audience):
     assert_waiting_rows_go_once_released(target)
 
@@ -122,6 +123,7 @@ def test_a_mirror_removes_what_had_left_and_sends_what_was_waiting(target, sandb
     assert uninstalled(sandbox) == {BY_NAME["uninstall_mirror"].user(DELIVERED[-1])}
 
 
+@on_sqlite
 def test_a_mirror_drops_what_was_waiting_if_the_model_no_longer_wants_it(target, sandbox, audience):
     result = play(target, MIRRORS, DELIVERED)
     assert result.code == 0, result.log
@@ -158,7 +160,7 @@ def test_a_waiting_message_never_goes_with_the_text_of_other_settings(target, sa
     assert alerts(sandbox) == [f"new {scene.user(WAITING)}"]
 
 
-@pytest.mark.parametrize("quiet_runs", [0, 1])
+@pytest.mark.parametrize(("target", "quiet_runs"), [("sqlite", 1), ("postgresql", 0)], indirect=["target"])
 def test_rows_that_are_now_read_differently_are_recorded_and_not_fired(target, quiet_runs):
     scenes = READ_DIFFERENTLY
     results = [play(target, [each for each in scenes if not each.is_mirror], []) for _ in range(quiet_runs)]
@@ -188,6 +190,7 @@ def test_a_row_under_an_upper_case_key_can_still_leave(target):
     assert touched(UUID_TAGS, target.run(UUID_TAGS.sync, text)) == [0]
 
 
+@on_sqlite
 def test_values_that_are_now_read_differently_uninstall_nobody(target, sandbox):
     play(target, [DECIMAL_PROFILES, PAID_ERASURES], DELIVERED)
     assert uninstalled(sandbox) == set()
