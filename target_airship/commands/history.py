@@ -83,7 +83,7 @@ def _runs(ledger: SyncLedger, since: int) -> Iterator[list[Row]]:
         )
         yield [
             {name: report.get(name) for name in COLUMNS["runs"]}
-            | {"error": "\n".join(report["errors"]) or None}
+            | {"error": redact("\n".join(report["errors"])) or None}
             for report in reports
         ]
 
@@ -104,7 +104,7 @@ def _changes(ledger: SyncLedger, since: int) -> Iterator[list[Row]]:
                 "item": item_parts(sync_type, entry.item),
                 "action": entry.action,
                 "outcome": _OUTCOMES[entry.outcome],
-                "reason": entry.reason,
+                "reason": entry.reason and redact(entry.reason),
                 "time": _timestamp(entry.at),
                 "operation_id": entry.operation_id,
                 "push_id": entry.push_id,
@@ -125,8 +125,9 @@ def _id(sync: str, entry: Entry) -> str:
 
 
 def _write(messages: Iterable[Row]) -> None:
+    """Only reasons and errors are masked: a password such as `postgres` may also be part of an identifier."""
     try:
-        sys.stdout.buffer.write(redact("".join(to_json(message) + "\n" for message in messages)).encode())
+        sys.stdout.buffer.write("".join(to_json(message) + "\n" for message in messages).encode())
         sys.stdout.buffer.flush()
     except OSError as error:
         raise Failure(f"Cannot write the history to standard output: {error.strerror}.") from None

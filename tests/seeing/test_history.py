@@ -116,6 +116,16 @@ def test_an_erased_person_is_in_none_of_it(on_both, ask):
     assert sorted(each["sync"] for each in changes(ask)) == sorted(each["name"] for each in [*syncs, ERASE])
 
 
+def test_a_weak_password_garbles_no_identifier(target, ask, monkeypatch):
+    target.run(
+        PROFILES, [*users(1, city="postgres" * 40), {"named_user_id": "ann@postgres.example", "city": "Oslo"}]
+    )
+    monkeypatch.setattr("airship_client.secrets._known", ("postgres",))
+    rejected, sent = changes(ask)
+    assert sent["identifier"] == sent["key"] == "ann@postgres.example"
+    assert "postgres" not in rejected["reason"]
+
+
 def test_a_wrong_ledger_is_no_empty_history(ask):
     done = ask(VIP, history=True)
     assert (done.returncode, done.stdout) == (1, "")
