@@ -1,7 +1,7 @@
 """One named user, as Airship has them and as the ledger's lines say they should be. It does no I/O."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from enum import StrEnum
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -27,6 +27,7 @@ class Kind(StrEnum):
     EXTRA = "extra"
     UNSETTLED = "unsettled"  # It was sent minutes ago, or a run has yet to send or remove it.
     NO_SUCH_USER = "no such user"
+    ERASED = "erased"  # It would be extra, but every sync skips the user.
     UNSUBSCRIBED = "unsubscribed"
 
 
@@ -99,8 +100,24 @@ class Comparison:
                     again.update(line for line, _ in sends if line.sync_id in syncs or line.at >= since)
         for (group, _), lines in self._tags.items():
             if any(line in again for line, _ in self._groups.get(group, ())):
-                again.update(_in_force(lines))
+                again.update(self._standing_tags(group, lines))
         return {line for line in again if line.body and line.status == Status.ACCEPTED}
+
+    def overruled(self) -> set[StoredLine]:
+        """The profiles' lines that hold something which a `remove` sync has taken away since."""
+        found: set[StoredLine] = set()
+        for sends in (*self._attributes.values(), *self._groups.values()):
+            cleared_at = _removed_at(line for line, _ in sends)
+            found |= {line for line, sent in sends if sent not in (None, []) and line.at <= cleared_at}
+        for (group, tag), lines in self._tags.items():
+            sends, removed_at = self._groups.get(group, []), _removed_at(lines)
+            found |= {line for line, sent in sends if tag in sent and line.at <= removed_at}
+        return found
+
+    def _standing_tags(self, group: str, lines: list[StoredLine]) -> list[StoredLine]:
+        """A `remove` sync that clears a group takes each of its tags away."""
+        clears = [line for line, _ in self._groups.get(group, ()) if line.body is None]
+        return _in_force(lines + clears)
 
     def _file(self, line: StoredLine) -> None:
         state = self._scope.sources[line.sync_id].state
@@ -156,15 +173,17 @@ class Comparison:
         for (group, tag), lines in self._tags.items():
             if self._scope.tracks_group(group):
                 kind = Kind.MATCHING if tag in profile.tags.get(group, ()) else Kind.MISSING
-                yield from self._of_item(kind, lines, {"group": group, "tag": tag})
+                yield from self._of_item(
+                    kind, self._standing_tags(group, lines), {"group": group, "tag": tag}
+                )
         for item, lines in self._subscriptions.items():
             list_id, scope = decode(item)
             is_subscribed = not profile.subscriptions.get(list_id, set()).isdisjoint((scope, UNSCOPED))
             kind = Kind.MATCHING if is_subscribed else Kind.UNSUBSCRIBED
-            yield from self._of_item(kind, lines, {"list": list_id, "scope": scope})
+            yield from self._of_item(kind, _in_force(lines), {"list": list_id, "scope": scope})
 
     def _of_item(self, kind: Kind, lines: list[StoredLine], item: dict[str, str]) -> Iterator[Finding]:
-        return (self._finding(kind, [line], item) for line in _in_force(lines))
+        return (self._finding(kind, [line], item) for line in lines)
 
     def _extras(self, profile: Profile, *, is_settled: bool) -> Iterator[Finding]:
         for group, tags in profile.tags.items():
@@ -204,9 +223,13 @@ def _latest(sends: list[_Send]) -> list[_Send]:
     return sorted((send for send in sends if send.line.sync_id in syncs), key=lambda send: send.line.at)
 
 
+def _removed_at(lines: Iterable[StoredLine]) -> int:
+    return max((line.at for line in lines if line.body is None), default=-1)
+
+
 def _in_force(lines: list[StoredLine]) -> list[StoredLine]:
     """The lines of one tag or subscription that a row still stands behind, and no `remove` sync has undone."""
-    removed_at = max((line.at for line in lines if line.body is None), default=-1)
+    removed_at = _removed_at(lines)
     return [
         line
         for line in lines

@@ -32,11 +32,18 @@ class Repair:
         self._corrections = Corrections(db)
         self._doubted: list[StoredLine] = []
         self._extras: list[tuple[int, str, str]] = []
+        self.left = 0
+        """The drifted values that cannot be sent again without undoing a removal."""
 
     def add(self, user: str, comparison: Comparison, findings: list[Finding]) -> None:
         if not (drift := [each for each in findings if each.kind in DRIFT]):
             return
-        self._doubted += comparison.to_send_again([each.line for each in drift if each.line])
+        lines = [each.line for each in drift if each.line]
+        if overruled := comparison.overruled():
+            safe = [line for line in lines if overruled.isdisjoint(comparison.to_send_again([line]))]
+            self.left += len(lines) - len(safe)
+            lines = safe
+        self._doubted += comparison.to_send_again(lines)
         for tag in (each.item for each in drift if each.item and not each.line):
             mirror, item = self._scope.mirror_of[tag["group"], tag["tag"]]
             self._extras.append((mirror.ledger.id, user, item))

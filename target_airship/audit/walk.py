@@ -1,4 +1,4 @@
-"""Going through Airship's users and the ledger's lines side by side, with one person in memory at a time."""
+"""Going through Airship's users and the ledger's lines side by side, with only a few people in memory at a time."""
 
 from collections.abc import Callable, Iterator
 from decimal import Decimal
@@ -11,11 +11,14 @@ import msgspec
 
 from airship_client.client import Client
 from airship_client.named_users import read_named_users
-from target_airship.audit.comparison import Comparison, Finding, Profile, Standard
+from target_airship.audit.comparison import Comparison, Finding, Kind, Profile, Standard
 from target_airship.ledger import auditing
 from target_airship.ledger.database import Database
+from target_airship.ledger.suppressions import Suppressions
 from target_airship.rows.values import to_json
 from target_airship.syncs.tags import Tags
+
+Judged = tuple[str, Comparison, list[Finding]]
 
 _USERS_AT_A_TIME = 200
 _PROFILE, _LINE, _IN_MOTION, _PROBLEM = range(4)
@@ -42,10 +45,24 @@ class Audience:
             self.shows_json = self.shows_json or any("#" in key for user in some for key in user.attributes)
 
 
-def walk(
-    db: Database, audience: Audience, standard: Standard
-) -> Iterator[tuple[str, Comparison, list[Finding]]]:
+def walk(db: Database, app_key: str, audience: Audience, standard: Standard) -> Iterator[Judged]:
     """Each user whom either side knows. Call it in a transaction."""
+    users, suppressions = _judged(db, audience, standard), Suppressions(db, app_key)
+    return _sparing_the_erased(users, suppressions) if suppressions.any() else users
+
+
+def _sparing_the_erased(users: Iterator[Judged], suppressions: Suppressions) -> Iterator[Judged]:
+    """Their lines are gone, so their tags look extra for as long as Airship still lists them."""
+    while some := list(islice(users, _USERS_AT_A_TIME)):
+        suspects = [(user, "") for user, _, findings in some if any(not each.line for each in findings)]
+        erased = suppressions.among(suspects, is_user=True) if suspects else set()
+        for user, comparison, findings in some:
+            if (user, "") in erased:
+                findings = [each if each.line else each._replace(kind=Kind.ERASED) for each in findings]
+            yield user, comparison, findings
+
+
+def _judged(db: Database, audience: Audience, standard: Standard) -> Iterator[Judged]:
     sources = standard.scope.sources
     of_tags = [sync_id for sync_id, source in sources.items() if source.state.type == Tags.type]
     in_motion = auditing.subjects_in_motion(db, list(sources), since=standard.settled_before)

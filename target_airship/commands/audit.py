@@ -28,6 +28,8 @@ from target_airship.syncs.named_users import NamedUsers
 SETTLE_SECONDS = 10 * 60
 """How long Airship may take to show what it has accepted."""
 
+_UNLISTED = (Kind.MATCHING, Kind.ERASED)
+
 Counts = Counter[tuple[Source, Kind]]
 
 
@@ -50,20 +52,18 @@ def audit(config: Mapping[str, Any], stop: Stop, *, repair: bool) -> None:
             scope = survey(db, app_key, client.hosts.rest, syncs)
             standard = Standard(scope, int(time.time()), settled_before, audience.shows_json)
             repairs = Repair(db, scope) if corrects else None
-            for user, comparison, findings in walk(db, audience, standard):
+            for user, comparison, findings in walk(db, app_key, audience, standard):
                 obey(stop)
                 for finding in findings:
                     counts[finding.source, finding.kind] += 1
-                if plan and (
-                    rows := [_row(user, each) for each in findings if each.kind is not Kind.MATCHING]
-                ):
+                if plan and (rows := [_row(user, each) for each in findings if each.kind not in _UNLISTED]):
                     plan.write_all(rows)
                 if repairs:
                     repairs.add(user, comparison, findings)
         if repairs:
             repairs.apply()
     _summarise(audience, scope, counts)
-    _conclude(counts, path, has_corrected=corrects)
+    _conclude(counts, path, repairs)
 
 
 def _require_something_to_compare(db: Database, scope: Scope) -> None:
@@ -121,17 +121,22 @@ def _summarise(audience: Audience, scope: Scope, counts: Counts) -> None:
         )
 
 
-def _conclude(counts: Counts, plan_path: str | None, *, has_corrected: bool) -> None:
+def _conclude(counts: Counts, plan_path: str | None, repairs: Repair | None) -> None:
     drift = sum(count for (_, kind), count in counts.items() if kind in DRIFT)
     listing = f"{plan_path} lists them." if plan_path else "Set `plan_path` to have them listed."
     if not drift:
         say("Found no drift.")
-    elif has_corrected:
+    elif repairs:
         say(
-            f"Corrected the ledger for {drift:,} values, and sent nothing. {listing} Each sync's next whole "
-            "model sends what is missing or different and removes the extra tags. If its tap is incremental, use "
-            "--full-refresh."
+            f"Corrected the ledger for {drift - repairs.left:,} values, and sent nothing. {listing} Each sync's "
+            "next whole model sends what is missing or different and removes the extra tags. If its tap is "
+            "incremental, use --full-refresh."
         )
+        if repairs.left:
+            raise Failure(
+                f"Left {repairs.left:,} values as they are, since sending their rows again would bring back what a "
+                "`remove` sync has taken away. Take that out of the model, and its next run sends those rows."
+            )
     else:
         raise Failure(
             f"Airship has drifted from the ledger in {drift:,} values. {listing} To have each sync's next whole model "

@@ -9,6 +9,7 @@ from tests.seeing.cases import ERASE, NEWS, PROFILES, SCORES, VIP, age, held_at,
 from tests.target.harness import channel_id, counted, singer, users
 
 UNTAG = VIP | {"name": "untag", "mode": "remove"}
+CLEAR = ERASE | {"name": "clear", "on_remove": "clear"}
 
 
 def tag_by_hand(sandbox, names, tag="vip"):
@@ -279,6 +280,47 @@ def test_a_repair_undoes_nobodys_choice(target, audited, sandbox):
     audited(VIP, repair=True)
     (request,) = target.run([VIP, NEWS], model).requests
     assert request.json == {"audience": {"named_user_id": ["u1"]}, "add": {"loyalty": ["vip"]}}
+
+
+@pytest.mark.parametrize(
+    "removal",
+    [UNTAG, CLEAR | {"tag_groups": ["loyalty"]}, CLEAR | {"attributes": ["plan"]}],
+    ids=["tag", "group", "attribute"],
+)
+def test_a_repair_sends_no_profile_that_would_undo_a_removal(target, audited, sandbox, removal):
+    sync = PROFILES | {"attributes": ["city", "plan"], "tag_groups": ["loyalty"]}
+    target.run(sync, model := users(2, city="Oslo", plan="gold", loyalty=["vip"]))
+    target.run(removal, model[:1])
+    for user in sandbox.named_users.values():
+        user.attributes["city"] = "Rome"
+    done = audited(sync, repair=True)
+    assert [each.path for each in target.run(sync, model).requests] == ["/api/named_users/u1"]
+    assert done.returncode == 1
+    assert "Corrected the ledger for 1 values" in done.stderr
+    assert "Left 1 values" in done.stderr
+
+    model[0] = {"named_user_id": "u0", "city": "Oslo"}
+    target.run(sync, model)
+    assert audited(sync).findings == []
+
+
+def test_a_tag_whose_group_was_cleared_on_request_is_not_missing(target, audited):
+    target.run(VIP, model := counted(users(2)))
+    target.run(CLEAR | {"tag_groups": ["loyalty"]}, users(1, loyalty=[]))
+    assert audited(VIP, repair=True).findings == []
+    target.run(VIP, model)
+    assert target.tagged("vip") == {"u1"}
+
+
+def test_an_erased_person_whom_airship_still_lists_is_no_drift_and_is_not_named(target, audited, sandbox):
+    target.run(VIP, counted(users(2)))
+    target.run(ERASE, users(1))
+    tag_by_hand(sandbox, ["u0"])
+    done = audited(VIP)
+    assert (done.returncode, done.findings) == (0, [])
+    assert "extra 0, erased 1" in done.stderr
+    tag_by_hand(sandbox, ["U0"])
+    assert audited(VIP).brief == [("extra", "U0")]
 
 
 def test_a_rejected_row_keeps_its_tag(target, audited, sandbox):
