@@ -1,4 +1,4 @@
-"""One sync's way through a run: recover, stage, plan, deliver, report. Only it stores the sync's state."""
+"""One sync's way through a run: recover, stage, plan, deliver, report. In a run, only it stores the state."""
 
 import tempfile
 import time

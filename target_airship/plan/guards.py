@@ -57,7 +57,7 @@ def changed_identity(sync: Sync, transition: Transition, identity: Identity, row
     if response.records:
         effect = f"records the next whole model and fires nothing for it; run it {_FULL_REFRESH}"
     elif response.forgets:
-        effect = f"forgets what it has sent, so removes none of that, and acts on {counted(rows)} as if they were new"
+        effect = f"forgets what it has sent, so removes none of that, and takes {counted(rows)} for new"
     else:
         effect = f"keeps its history, and acts on {counted(rows)}"
     return Guard(

@@ -70,10 +70,9 @@ def recall(
         window.staged.make_deletions_wait()
     if unusable:
         logger.warning(
-            "%s: %d rows cannot be sent until the tap brings them again: they were kept without columns that the "
-            "sync now uses, under other stream maps or another kind of mode, or by an older release under other "
-            "settings. "
-            "Run it with --full-refresh.",
+            "%s: Some rows cannot be sent until the tap brings them again (%d in all). They were kept without columns "
+            "that the sync now uses, under other stream maps or another kind of mode, or by an older release under "
+            "other settings. Run it with --full-refresh, or drop them with --discard.",
             ledger.name,
             unusable,
         )
