@@ -130,7 +130,7 @@ class Window:
                 [
                     (seq, record)
                     for (seq, each), record in read
-                    if seq not in keys and kept.suits(each, (), origin)
+                    if each.record and not each.rendered and seq not in keys and kept.suits(each, (), origin)
                 ],
             )
         if self.made_old_requests or not is_taken:
