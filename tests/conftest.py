@@ -1,3 +1,4 @@
+import gc
 from collections.abc import Iterator
 
 import pytest
@@ -22,6 +23,12 @@ def pytest_sessionfinish(session: pytest.Session) -> None:
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line("markers", "off_spec: sends the sandbox requests that are wrong on purpose")
     examples.configure()
+
+
+def pytest_collection_finish() -> None:
+    """Spare the collector from walking all that is imported, again and again."""
+    gc.freeze()
+    gc.set_threshold(50_000)
 
 
 def pytest_report_header() -> list[str]:

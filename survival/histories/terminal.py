@@ -8,7 +8,7 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, redirect_stderr, redirect_stdout
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any, Self
@@ -16,7 +16,6 @@ from unittest.mock import patch
 from urllib.request import ProxyHandler, build_opener
 
 import click
-import sqlalchemy as sa
 
 from airship_sandbox import Sandbox
 from airship_sandbox.traffic import Request
@@ -24,6 +23,7 @@ from survival.inside import Conditions
 from survival.processes import Process, wait_until
 from survival.trial import SHORT_WAITS
 from target_airship.target import TargetAirship
+from tests.support import statements
 from tests.target.harness import singer
 
 DAY = 86_400
@@ -34,7 +34,6 @@ Given = str | list[dict[str, Any]] | Path
 """The input: its text, rows to send as Singer messages, or a file."""
 
 _TARGETS_WAITS = {name: seconds for name, seconds in SHORT_WAITS.items() if not name.startswith("tap_")}
-_COMPILED = sa.util.LRUCache(2000)
 
 
 @dataclass(frozen=True)
@@ -81,7 +80,7 @@ class Terminal:
         self._patches.enter_context(patch("time.time", lambda: real_time() + self._seconds_ahead))
         for name, seconds in _TARGETS_WAITS.items():
             self._patches.enter_context(patch(name, seconds))
-        self._patches.enter_context(_statements_compiled_once())
+        self._patches.enter_context(statements.compiled_once())
         return self
 
     def __exit__(self, *exception: object) -> None:
@@ -214,18 +213,6 @@ def _opener() -> Any:
 @cache
 def _command() -> click.Command:
     return TargetAirship.cli
-
-
-@contextmanager
-def _statements_compiled_once() -> Iterator[None]:
-    """SQLAlchemy compiles each statement anew for each engine, which is over a third of a tiny run's time."""
-    remembering = partial(sa.create_engine, execution_options={"compiled_cache": _COMPILED})
-    by_database = {
-        "__eq__": lambda one, other: one.name == other.name,
-        "__hash__": lambda one: hash(one.name),
-    }
-    with patch("sqlalchemy.create_engine", remembering), patch.multiple(sa.Dialect, **by_database):
-        yield
 
 
 @contextmanager

@@ -5,6 +5,7 @@ import pytest
 from airship_client import pace
 from target_airship import lanes
 from target_airship.deliver import list_api
+from tests.support import statements
 from tests.target.harness import Target
 
 
@@ -17,7 +18,10 @@ def _short_waits(monkeypatch):
 
 @pytest.fixture
 def target(sandbox, tmp_path):
-    with closing(Target(sandbox, tmp_path, f"sqlite:///{tmp_path}/ledger.db")) as target:
+    with (
+        statements.compiled_once(),
+        closing(Target(sandbox, tmp_path, f"sqlite:///{tmp_path}/ledger.db")) as target,
+    ):
         yield target
 
 

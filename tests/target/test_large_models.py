@@ -19,7 +19,7 @@ def test_postgresql_does_not_read_the_whole_outbox_for_each_page(target, postgre
     target.ledger_url, rows = postgres.url, 20_000
     target.run(VIP, counted(users(rows)))
     counters = """select seq_tup_read + idx_tup_fetch from pg_stat_user_tables
-        where relname = 'airship_outbox' and n_tup_del = %s"""
+        where relname = 'airship_changes' and n_tup_del = %s"""
     wait_until(lambda: postgres.execute(counters, [rows]))
     ((read,),) = postgres.execute(counters, [rows])
     assert read < 20 * rows

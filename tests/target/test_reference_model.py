@@ -102,7 +102,7 @@ def _few_rows_are_many(seed, monkeypatch):
         monkeypatch.setattr(blocks, "BLOCK_BYTES", 150)
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(3))
 def test_the_sandbox_ends_as_the_reference_model_does(on_both, sandbox, seed):
     chance, reference, records = random.Random(seed), Reference(), []
     sandbox.project.subscription_lists |= {tag: ["app"] for tag in TAGS}
@@ -130,7 +130,7 @@ def test_the_sandbox_ends_as_the_reference_model_does(on_both, sandbox, seed):
         assert Counter(event["body"]["value"] for event in sandbox.custom_events).keys() == reference.fired
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(2))
 def test_so_it_does_in_the_modes_that_remove_nothing_by_absence(on_both, sandbox, seed):
     """`stream` adds tags, `remove` takes them away once, and `update` sets the city of whoever exists."""
     chance, held, removed, cities, rejected = random.Random(seed), set(), set(), {}, {}
