@@ -17,6 +17,7 @@ from target_airship.model import DAY, UNSENT, Action, Problem, Standing
 KEEP_IN_DOUBT_SECONDS = 30 * DAY
 
 _is_unsent = problems.c.standing.in_(UNSENT)
+_is_mirrors_removal = (problems.c.action == Action.REMOVE) & problems.c.record.is_(None)
 _is_rejected = problems.c.standing == Standing.REJECTED
 _is_in_doubt = problems.c.standing == Standing.IN_DOUBT
 
@@ -52,7 +53,7 @@ class Problems:
     def count_waiting(self, *, before_seq: int, run: str) -> int:
         """The unsent rows of earlier runs that this one has not taken."""
         earlier = (problems.c.seq < before_seq) & (problems.c.run != run)
-        return self._db.count(problems, self._mine, _is_unsent, earlier, problems.c.record.is_not(None))
+        return self._db.count(problems, self._mine, _is_unsent, earlier, ~_is_mirrors_removal)
 
     def open_pages(self, *, before_seq: int) -> Iterator[list[Problem]]:
         return self._pages(self._open & (problems.c.seq < before_seq))
@@ -127,17 +128,17 @@ class Problems:
         self._drop_idle(problems.c.seq.in_(taken))
         self._drop_idle(problems.c.seq >= first_seq)
 
-    def drop_absent(self, first_seq: int, *, rejected_too: bool, only_without_record: bool = False) -> int:
-        """Of earlier runs. Returns how many unsent rows that drops, apart from removals, which are found anew."""
-        absent = (problems.c.seq < first_seq) & (
-            problems.c.record.is_(None) if only_without_record else sa.true()
-        )
+    def drop_absent(self, first_seq: int, *, rejected_too: bool) -> int:
+        """Of earlier runs. Returns how many unsent rows that drops, apart from a mirror's removals."""
+        absent = problems.c.seq < first_seq
         if rejected_too:
             self._drop_idle(absent & _is_rejected)
-        self._drop_idle(
-            absent & _is_unsent & (problems.c.action == Action.REMOVE) & problems.c.record.is_(None)
-        )
+        self.drop_mirrors_removals(first_seq)
         return self._drop_idle(absent & _is_unsent)
+
+    def drop_mirrors_removals(self, first_seq: int) -> None:
+        """Those that earlier runs left unsent. A mirror finds them anew, and no other mode asks for them."""
+        self._drop_idle((problems.c.seq < first_seq) & _is_unsent & _is_mirrors_removal)
 
     def any_expired(self, now: int, *, retry_seconds: int, lifetime: int) -> bool:
         return self._db.any(self._expired(now, retry_seconds, lifetime, now))

@@ -136,11 +136,9 @@ class Planner(ABC):
 
     def _discard_absent(self) -> int:
         """Drop the problems of earlier runs that are no longer wanted. Returns how many were unsent."""
-        if self._plan.tripped:
-            return 0
-        return self._problems.drop_absent(
-            self._window.first_seq, rejected_too=False, only_without_record=True
-        )
+        if not self._plan.tripped:
+            self._problems.drop_mirrors_removals(self._window.first_seq)
+        return 0
 
     def _count_idle(self, rows: Counter[str | None]) -> None:
         """`rows` need no request: by the reason to skip them, and None if they have lines to send."""

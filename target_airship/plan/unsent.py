@@ -55,6 +55,7 @@ def recall(
     unusable = 0
     for page in Problems(ledger).open_pages(before_seq=window.first_seq):
         found = [(problem, kept.decoded(problem.record)) for problem in page if problem.record]
+        unusable += sum(not each.record and each.standing is Standing.RELEASED for each in page)
         by_fate: dict[tuple[Fate | None, bool], list[tuple[int, KeptRecord]]] = defaultdict(list)
         for problem, record in found:
             fate = fate_of(

@@ -66,3 +66,16 @@ def test_an_approval_passes_for_addresses_when_the_rows_come_again(target, sandb
     target.operate(rekeyed, "--approve", "emails")
     target.run(rekeyed, rows)
     assert len(sandbox.channels) == 3
+
+
+def test_a_mirrors_unsent_rows_wait_when_the_sync_becomes_an_upsert(on_both, sandbox):
+    mirror, rows = {**VIP, "name": "vip"}, users(4)
+    on_both.first_run(mirror, counted(rows[:1]))
+    outage(on_both, mirror, counted(rows))
+    upsert = {**mirror, "mode": "upsert"}
+    result = on_both.attempt(upsert, rows[1:2])
+    assert (result.code, result.sync["waiting"]) == (1, 2)
+    on_both.operate(upsert, "--retry", "vip")
+    assert "until the tap brings them again" in on_both.attempt(upsert, NOTHING_NEW).log
+    on_both.run(upsert, rows)
+    assert tagged(sandbox) == names(4)
