@@ -24,7 +24,7 @@ _forks.set_forkserver_preload(
         "survival.inside",
         "tap_airship_rtds.tap",
         "target_airship.target",
-        "target_airship.session",
+        "target_airship.commands.sync",
         "target_airship.commands.check",
         "target_airship.commands.decisions",
         "target_airship.commands.status",

@@ -23,7 +23,8 @@ from target_airship.rows.binding import named_pairs
 from target_airship.rows.identifiers import digest
 from target_airship.settings import SYNC_SETTINGS, sync_schema
 from target_airship.syncs import TYPES
-from target_airship.syncs.base import Strategy, Sync
+from target_airship.syncs.base import Content, Strategy, Sync
+from target_airship.syncs.notes import Notes
 
 Config = Mapping[str, Any]
 
@@ -114,7 +115,7 @@ def _sync(given: dict[str, Any], place: str, config: Config, credentials: Creden
         sync = kind(settings, _mapped(config, settings.get("stream", UNNAMED)), has_own_name)
         if "name" not in settings and (need := _need_of_history(sync)):
             raise SettingsError(f"the sync needs a `name`, under which the ledger will remember {need}.")
-        sync.reader(sync.bind(Layout()), {})  # A trial, for the faults that need no columns to show.
+        sync.reader(sync.bind(Layout()), Notes())  # A trial, for the faults that need no columns to show.
     return sync
 
 
@@ -196,12 +197,11 @@ def _need_of_history(sync: Sync) -> str | None:
         sync.strategy is Strategy.FIRE_STREAM and "key" in sync.settings
     ):
         return "which rows have fired"
-    if sync.subscribes and sync.strategy is Strategy.UPSERT:
+    if sync.content is Content.SUBSCRIPTIONS and sync.strategy is Strategy.UPSERT:
         return "whom it has subscribed, so as not to undo their unsubscribing"
     if "renamed_from" in sync.settings:
         return "the history that it takes over"
-    if sync.uninstalls or (
-        sync.takes_removals and sync.removes_deleted_rows and "deleted_column" in sync.settings
-    ):
+    removes_deleted_rows = sync.takes_removals and sync.content is not Content.ADDRESSES
+    if sync.content is Content.UNINSTALLS or (removes_deleted_rows and "deleted_column" in sync.settings):
         return "what there is to remove"
     return None

@@ -10,8 +10,8 @@ from target_airship.input.layout import Layout
 from target_airship.input.objects import Record
 from target_airship.reporting.tally import STOPPED_WHILE_READING
 from target_airship.rows.values import encode
-from target_airship.runner import Runner
 from target_airship.signals import Stop
+from target_airship.sync_runner import Runner
 from target_airship.syncs.profiles import ProfileSync
 
 WINDOW_SECONDS = 0.25

@@ -6,7 +6,7 @@ ledger's becomes a **change**, a request gives each of its changes an **outcome*
 not accepted is kept as a **problem**.
 """
 
-from enum import IntEnum, StrEnum
+from enum import Enum, IntEnum, StrEnum, auto
 from typing import Any
 
 import msgspec
@@ -50,6 +50,14 @@ class Action(StrEnum):
     SEND = "send"
     REMOVE = "remove"
     CONSENT = "consent"  # Pass on a person's latest choices, and nothing else of their row.
+
+
+class Order(Enum):
+    """The order in which changes are delivered, which decides what can share a request."""
+
+    AS_READ = auto()  # A subject's later change may overwrite an earlier one, and so must follow it.
+    BY_SUBJECT = auto()
+    BY_ITEM = auto()
 
 
 class Novelty(IntEnum):

@@ -1,24 +1,20 @@
 """Closing an outbox. A run does this when its requests are over, and the next run does it for one that died."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from typing import NamedTuple
 
+from target_airship.erasing import apply_beside_erasures, apply_uninstalls
 from target_airship.ledger.closing import Closing, Keeper, Result
 from target_airship.ledger.database import Database
-from target_airship.ledger.erasure import Erasure
 from target_airship.ledger.outbox import Outbox, Terms
-from target_airship.ledger.suppressed_rows import end_unless_pending
 from target_airship.ledger.suppressions import Suppressions
 from target_airship.ledger.sync_ledger import SyncLedger, syncs_with_open_outbox
-from target_airship.model import UNSENT, Outcome, Standing
+from target_airship.model import UNSENT, Standing
 from target_airship.rows.values import to_json
 from target_airship.stage import kept
 from target_airship.stage.spool import Spool
-from target_airship.syncs.named_users import linked_channels
-
-_MOST_NAMED = 100
 
 
 class Results(NamedTuple):
@@ -41,43 +37,34 @@ def recover(ledger: SyncLedger) -> None:
 def close_outbox(ledger: SyncLedger, spool: Spool) -> Results:
     if not (terms := Outbox(ledger).terms()):
         return Results(Counter(), Counter())
-    suppressions = Suppressions(ledger.db, ledger.app_key)
+    suppressions, keep = Suppressions(ledger.db, ledger.app_key), _keeper(terms, spool)
     if terms.uninstalls:  # What a dead run left in its outbox would be out of an erasure's reach.
         recover_dead_runs(ledger.db, ledger.app_key, only_uninstalls=False)
-    while True:
-        may_erase = terms.uninstalls or terms.erasures != suppressions.erasures()
-        with ledger.db.transaction(alone=may_erase):
+    elif terms.erasures == suppressions.erasures():
+        with ledger.db.transaction():
             if (
-                may_erase or terms.erasures == suppressions.erasures()
-            ):  # Else an erasure slipped in while we waited.
-                return _close(ledger, terms, _keeper(terms, spool), may_erase=may_erase)
+                terms.erasures == suppressions.erasures()
+            ):  # Another run can erase someone while this one waits.
+                return _close(ledger, terms, keep, _apply)
+    with ledger.db.transaction(alone=True):
+        return _close(ledger, terms, keep, apply_uninstalls if terms.uninstalls else apply_beside_erasures)
 
 
-def _close(ledger: SyncLedger, terms: Terms, keep: Keeper, *, may_erase: bool) -> Results:
-    changes, erasure = Closing(ledger, terms), Erasure(ledger)
-    # A sync that uninstalls does so last, after its own requests and those of its run.
-    raced = changes.sent_since_erased(_MOST_NAMED) if may_erase and not terms.uninstalls else []
-    results = Results(changes.count(), changes.reasons_skipped(), raced)
-    if terms.uninstalls:
-        for outcomes, is_certain in (
-            ([Outcome.UNCONFIRMED], False),
-            ([Outcome.ACCEPTED, Outcome.SKIPPED], True),
-        ):
-            if erasure.find(changes.subjects_removed(outcomes), linked_channels):
-                erasure.suppress(is_certain=is_certain, is_requested=terms.on_request)
-                erasure.distrust_lines()
-    # Those just uninstalled, those erased while this run was sending, and those whose opt-out it has passed on.
-    # They are found before the lines change, since these say which channels are theirs.
-    erases = may_erase and erasure.find(
-        changes.subjects_erased(), linked_channels, are_users=terms.subjects_are_users
-    )
-    changes.apply(keep)
-    if erases:
-        erasure.erase()
-    if terms.uninstalls and terms.keeps_unsent:
-        end_unless_pending(ledger)
+def _close(
+    ledger: SyncLedger,
+    terms: Terms,
+    keep: Keeper,
+    apply: Callable[[SyncLedger, Terms, Closing, Keeper], list[str]],
+) -> Results:
+    changes = Closing(ledger, terms)
+    results = Results(changes.count(), changes.reasons_skipped(), apply(ledger, terms, changes, keep))
     changes.clear()
     return results
+
+
+def _apply(ledger: SyncLedger, terms: Terms, changes: Closing, keep: Keeper) -> list[str]:
+    changes.apply(keep)
+    return []
 
 
 def recover_dead_runs(db: Database, app_key: str, *, only_uninstalls: bool) -> None:

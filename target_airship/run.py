@@ -19,10 +19,10 @@ from target_airship.lanes import Lanes
 from target_airship.ledger.database import Database
 from target_airship.ledger.erasure import scrub_if_needed
 from target_airship.ledger.opening import Location, throwaway
-from target_airship.plan.strategies import PLANNERS
+from target_airship.plan.strategies import planner_for
 from target_airship.reporting.tally import STOPPED, STOPPED_WHILE_READING, Tally
 from target_airship.rows.values import to_json
-from target_airship.runner import Databases, Runner, Shared, no_temporary_room
+from target_airship.sync_runner import Databases, Runner, Shared, no_temporary_room
 from target_airship.syncs.base import Sync, logger
 from target_airship.syncs.lists import ListSync
 
@@ -43,7 +43,7 @@ class Run:
         self._runners: list[Runner] = []
         self._in_turn: list[Runner] = []
         """Those that act one after another when the input has ended. The rest have lanes."""
-        self._all_endless = all(PLANNERS[sync.strategy].is_endless for sync in syncs)
+        self._all_endless = all(planner_for(sync).is_endless for sync in syncs)
         self._states: deque[tuple[int, Any]] = deque()
         """Those not yet passed on, each with the position that the lanes must reach first."""
         self._last_healthy = time.monotonic()
@@ -126,7 +126,7 @@ class Run:
                     if "stream" in sync.settings
                     else self._router.plain
                 )
-                has_lane = PLANNERS[sync.strategy].is_endless and not is_dry
+                has_lane = planner_for(sync).is_endless and not is_dry
                 self._runners.append(
                     runner := Runner(sync, tally, stream, databases(sync, has_lane=has_lane), self._shared)
                 )
@@ -202,7 +202,7 @@ class Run:
     def _finish(self) -> None:
         """In the config's order, except that lists in a row are processed side by side and uninstalls come last."""
         self._check_streams()
-        for runner in self._in_turn:
+        for runner in _firing_after_revivals(self._in_turn):
             for earlier in () if isinstance(runner.sync, ListSync) else self._in_turn:
                 earlier.wait()
             if self._shared.stop.is_set() and not runner.is_endless:
@@ -254,10 +254,8 @@ class Run:
                 self._states.pop()
             self._states.append((self._lanes.position, self._router.state))
             self._router.state = None
-        state, done = (
-            None,
-            self._lanes.done,
-        )  # First: a lane notes a failure before it counts its window as done.
+        # A lane notes a failure before it counts its window as done, so this is read before the tallies are.
+        state, done = None, self._lanes.done
         while self._states and self._states[0][0] <= done:
             _, state = self._states.popleft()
         undone = self.failed or any(tally.counts["unsent"] or tally.holds_state for tally in self.tallies)
@@ -279,6 +277,12 @@ class Run:
             f"{each.tally.name}: read {each.tally.read:,}, delivered {each.progress:,}"
             for each in self._runners
         )
+
+
+def _firing_after_revivals(runners: list[Runner]) -> list[Runner]:
+    """A suppressed user's event or message is skipped for good, so it waits for any sync that may bring them back."""
+    end = max((at + 1 for at, each in enumerate(runners) if each.planner.revives), default=0)
+    return sorted(runners[:end], key=lambda each: each.planner.fires) + runners[end:]
 
 
 def _hand_over(runner: Runner, records: list[Any]) -> None:

@@ -167,7 +167,7 @@ def sync_schema(kind: type[Sync]) -> Schema:
     if not kind.identifiers:
         del properties["identifier"], properties["skip_anonymous"]
     if "mirror" not in kind.modes:
-        if not kind.keeps_consent:
+        if not kind.sends.has_consent:
             del properties["max_removed_percent"]
         if Strategy.FIRE_ONCE not in kind.modes.values():
             del properties["trust_end_of_input"]

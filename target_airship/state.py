@@ -6,6 +6,8 @@ from typing import Any
 import msgspec
 
 from target_airship.input.layout import Layout
+from target_airship.ledger.sync_ledger import SyncLedger
+from target_airship.syncs.notes import Notes
 
 
 class Phase(StrEnum):
@@ -14,6 +16,9 @@ class Phase(StrEnum):
     RECORDING = "recording"  # It is taking down a first whole model, and must not fire.
     RECORDING_AGAIN = "recording again"  # The same, after a change of identity.
     LIVE = "live"
+
+
+RECORDING_PHASES = Phase.RECORDING, Phase.RECORDING_AGAIN
 
 
 class Trip(msgspec.Struct, frozen=True):
@@ -40,8 +45,7 @@ class SyncState(msgspec.Struct, frozen=True):
     removals_due_since: int | None = None
     """The first record read since a mirror's removals were last carried out, if any have been due."""
     tripped: Trip | None = None
-    notes: dict[str, Any] = {}
-    """Whatever the sync's type wants to keep."""
+    notes: Notes = msgspec.field(default_factory=Notes)
     renamed_from: str = ""
     """The name whose history it has taken over."""
     upgraded: bool = False
@@ -52,8 +56,8 @@ class SyncState(msgspec.Struct, frozen=True):
 
     @property
     def is_recording(self) -> bool:
-        return self.phase in (Phase.RECORDING, Phase.RECORDING_AGAIN)
+        return self.phase in RECORDING_PHASES
 
     @classmethod
-    def decode(cls, stored: str) -> "SyncState":
-        return msgspec.json.decode(stored, type=cls)
+    def of(cls, ledger: SyncLedger, type_if_new: str = "") -> "SyncState":
+        return msgspec.json.decode(stored, type=cls) if (stored := ledger.state()) else cls(type_if_new)

@@ -71,9 +71,9 @@ class TargetAirship(AirshipPlugin, Target):
 
     def _sync(self, file: IO[str] | None) -> Counter[str]:
         # Here, because SQLAlchemy is slow to import and --about has no use for it.
-        from target_airship.session import Session
+        from target_airship.commands.sync import SyncCommand
 
-        return Session(self.settings, Maps.of(self.mapper), self.stop).sync(file or sys.stdin)
+        return SyncCommand(self.settings, Maps.of(self.mapper), self.stop).execute(file or sys.stdin)
 
     def _handle_termination(self, signum: int, frame: FrameType | None) -> None:
         """Replaces the SDK's private handler, which drops the batch in flight, prints STATE and exits 0."""

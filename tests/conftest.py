@@ -62,3 +62,11 @@ def postgres(postgres_server: Database) -> Iterator[Database]:
     """A fresh, empty database."""
     with postgres_server.fresh_database() as database:
         yield database
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def on_both(request, target):
+    """The folder's own `target`, with its ledger in each database in turn."""
+    if request.param == "postgresql":
+        target.ledger_url = request.getfixturevalue("postgres").url
+    return target

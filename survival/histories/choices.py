@@ -44,7 +44,7 @@ class Erasures:
         for person in uninstalled:
             self.erased.setdefault(person, {judge for judge in due[person] if judge.setup.mode != "remove"})
         for judge in (judge for judge in uninstallers if judge.setup.mode == "remove"):
-            if runs[judge].is_green and judge.has_only_uninstalled:
+            if runs[judge].is_green:
                 rows = runs[judge].rows.values()
                 named = {row.person(judge.setup.role) for row in rows if judge.setup.is_live(row)}
                 missed = named - set(after.uninstalled)

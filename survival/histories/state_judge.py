@@ -19,13 +19,10 @@ class StateJudge(Judge):
         self.peoples_own: set[Fact] = set()
         """Subscriptions that people began or ended by themselves."""
         self.opted_out: set[str] = set()
-        self.has_only_uninstalled = setup.uninstalls
-        """A request is acted on once, so one that has cleared a user does not go on to uninstall them."""
 
     def change(self, setup: Setup) -> None:
         old = self.setup
         super().change(setup)
-        self.has_only_uninstalled &= setup.uninstalls
         loses_its_rows = old.key != setup.key and "mirror" not in (old.mode, setup.mode)
         is_profile = setup.type not in ("tags", "subscription_lists")
         if loses_its_rows or (
@@ -74,7 +71,7 @@ class StateJudge(Judge):
             return True
         if setup.mode == "remove":
             if setup.uninstalls:
-                return fact.person in run.after.uninstalled or not self.has_only_uninstalled
+                return fact.person in run.after.uninstalled
             return not any(self._covers(fact, each) for each in held - self.peoples_own)
         if setup.has_consent and (row.opted_out or fact.person in self.opted_out):
             return True  # Such a row need not create a channel. Its consent is judged with people's choices.

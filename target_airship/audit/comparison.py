@@ -14,6 +14,7 @@ from target_airship.audit.values import has_expired, is_same
 from target_airship.ledger.auditing import StoredLine
 from target_airship.ledger.tables import Status
 from target_airship.rows.values import decode
+from target_airship.syncs.notes import Notes
 from target_airship.syncs.subscription_lists import SubscriptionLists
 from target_airship.syncs.tags import Tags
 
@@ -25,7 +26,7 @@ class Kind(StrEnum):
     MISSING = "missing"
     DIFFERENT = "different"
     EXTRA = "extra"
-    UNSETTLED = "unsettled"  # It was sent minutes ago, or a run has yet to send or remove it.
+    UNSETTLED = "unsettled"  # It was sent minutes ago, or a row about the user is yet to be accepted.
     NO_SUCH_USER = "no such user"
     ERASED = "erased"  # It would be extra, but every sync skips the user.
     UNSUBSCRIBED = "unsubscribed"
@@ -68,7 +69,11 @@ class _Send(NamedTuple):
 
 
 class Comparison:
-    def __init__(self, standard: Standard, lines: Sequence[StoredLine], *, is_in_motion: bool) -> None:
+    def __init__(
+        self, standard: Standard, lines: Sequence[StoredLine], *, is_in_motion: bool, troubled: Sequence[int]
+    ) -> None:
+        """`troubled` has the IDs of the syncs that could not send some row about the user."""
+        self._troubled = troubled
         self._standard = standard
         self._scope = standard.scope
         self._is_in_motion = is_in_motion
@@ -80,14 +85,13 @@ class Comparison:
         for line in lines:
             self._file(line)
 
-    def findings(self, profile: Profile | None, *, has_problem: bool) -> Iterator[Finding]:
-        """A user who `has_problem` has a row that a tags sync could not send, and which may have any tag."""
+    def findings(self, profile: Profile | None) -> Iterator[Finding]:
         if profile is None:
             one_each = {line.sync_id: line for line in self._lines if line.body}
             found = [self._finding(Kind.NO_SUCH_USER, [line]) for line in one_each.values()]
         else:
             found = [*self._of_attributes(profile), *self._of_groups(profile), *self._of_items(profile)]
-            found += self._extras(profile, is_settled=not (has_problem or self._is_in_motion))
+            found += self._extras(profile)
         return (each for each in found if each.source.is_compared)
 
     def to_send_again(self, drifted: Sequence[StoredLine]) -> set[StoredLine]:
@@ -104,14 +108,20 @@ class Comparison:
         return {line for line in again if line.body and line.status == Status.ACCEPTED}
 
     def overruled(self) -> set[StoredLine]:
-        """The profiles' lines that hold something which a `remove` sync has taken away since."""
+        """The profiles' lines that hold something which a `remove` sync has taken away since, or that another sync may
+        have set since without keeping a line."""
         found: set[StoredLine] = set()
+        for sent, is_tracked in (
+            (self._attributes, self._scope.tracks_attribute),
+            (self._groups, self._scope.tracks_every_tag),
+        ):
+            found |= {line for name, sends in sent.items() if not is_tracked(name) for line, _ in sends}
         for sends in (*self._attributes.values(), *self._groups.values()):
             cleared_at = _removed_at(line for line, _ in sends)
-            found |= {line for line, sent in sends if sent not in (None, []) and line.at <= cleared_at}
+            found |= {line for line, value in sends if value not in (None, []) and line.at <= cleared_at}
         for (group, tag), lines in self._tags.items():
             sends, removed_at = self._groups.get(group, []), _removed_at(lines)
-            found |= {line for line, sent in sends if tag in sent and line.at <= removed_at}
+            found |= {line for line, tags in sends if tag in tags and line.at <= removed_at}
         return found
 
     def _standing_tags(self, group: str, lines: list[StoredLine]) -> list[StoredLine]:
@@ -185,11 +195,17 @@ class Comparison:
     def _of_item(self, kind: Kind, lines: list[StoredLine], item: dict[str, str]) -> Iterator[Finding]:
         return (self._finding(kind, [line], item) for line in lines)
 
-    def _extras(self, profile: Profile, *, is_settled: bool) -> Iterator[Finding]:
+    def _extras(self, profile: Profile) -> Iterator[Finding]:
+        # A row that a tags sync could not send may have any tag.
+        may_be_given = any(self._scope.sources[each].state.type == Tags.type for each in self._troubled)
         for group, tags in profile.tags.items():
             for tag in tags:
                 if (mirror := self._scope.mirror_of.get((group, tag))) and not self._was_given(group, tag):
-                    kind = Kind.EXTRA if is_settled else Kind.UNSETTLED
+                    kind = (
+                        Kind.UNSETTLED
+                        if may_be_given or self._is_in_motion or mirror[0].may_be_removing
+                        else Kind.EXTRA
+                    )
                     yield Finding(kind, mirror[0], None, {"group": group, "tag": tag})
 
     def _was_given(self, group: str, tag: str) -> bool:
@@ -203,7 +219,9 @@ class Comparison:
 
     def _finding(self, kind: Kind, lines: list[StoredLine], *details: Any) -> Finding:
         """About the first of the lines. Any of them can make it too early to tell."""
-        if any(line.status == Status.UNCERTAIN for line in lines) and kind is not Kind.NO_SUCH_USER:
+        # An uncertain line with no row to retry, such as one that a repair has marked, is judged like any other.
+        is_pending = any(line.status == Status.UNCERTAIN and line.sync_id in self._troubled for line in lines)
+        if is_pending and kind is not Kind.NO_SUCH_USER:
             kind = Kind.UNSETTLED
         elif kind is not Kind.MATCHING:
             is_recent = any(line.at >= self._standard.settled_before for line in lines)
@@ -237,9 +255,9 @@ def _in_force(lines: list[StoredLine]) -> list[StoredLine]:
     ]
 
 
-def _cleared(notes: dict[str, Any]) -> dict[str, Any]:
+def _cleared(notes: Notes) -> dict[str, Any]:
     """What a `remove` sync of named users has done to each."""
     return {
-        "attributes": dict.fromkeys(notes.get("attribute_keys", {}).values()),
-        "tags": dict.fromkeys(notes.get("tag_groups", ()), ()),
+        "attributes": dict.fromkeys(notes.attribute_keys.values()),
+        "tags": dict.fromkeys(notes.tag_groups, ()),
     }

@@ -1,14 +1,11 @@
 """Correcting the ledger, so that each sync's next whole model ends the drift. It sends nothing."""
 
-import msgspec
-
 from airship_plugin.errors import Failure
 from target_airship.audit.comparison import DRIFT, Comparison, Finding
 from target_airship.audit.scope import Scope, sources_of
 from target_airship.ledger.auditing import Corrections, StoredLine
 from target_airship.ledger.database import Database
 from target_airship.recovery import recover
-from target_airship.rows.values import to_json
 
 _NOTED_AT_A_TIME = 1000
 _BY_USER = "named_user_id"  # The body of a named user's tag.
@@ -33,7 +30,7 @@ class Repair:
         self._doubted: list[StoredLine] = []
         self._extras: list[tuple[int, str, str]] = []
         self.left = 0
-        """The drifted values that cannot be sent again without undoing a removal."""
+        """The drifted values that cannot be sent again without undoing another sync's work."""
 
     def add(self, user: str, comparison: Comparison, findings: list[Finding]) -> None:
         if not (drift := [each for each in findings if each.kind in DRIFT]):
@@ -55,11 +52,7 @@ class Repair:
         with self._db.transaction():
             self._corrections.doubt_lines()
             for mirror in {mirror for mirror, _ in self._scope.mirror_of.values()}:
-                ledger, state = mirror.ledger, mirror.state
-                next_seq = self._corrections.add_extras(ledger, body=_BY_USER, next_seq=state.next_seq)
-                self._corrections.replace_state(
-                    ledger, to_json(msgspec.structs.replace(state, next_seq=next_seq))
-                )
+                self._corrections.add_extras(mirror.ledger, body=_BY_USER, next_seq=mirror.state.next_seq)
 
     def _note(self) -> None:
         self._corrections.note(self._doubted, self._extras)

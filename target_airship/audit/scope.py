@@ -7,6 +7,7 @@ from airship_plugin.errors import listed
 from target_airship.ledger import auditing
 from target_airship.ledger.database import Database
 from target_airship.ledger.sync_ledger import SyncLedger, known_syncs
+from target_airship.reporting.files import timestamp
 from target_airship.rows.binding import named_pairs
 from target_airship.rows.values import decode
 from target_airship.state import SyncState
@@ -34,6 +35,8 @@ class Source:
     state: SyncState
     is_compared: bool
     """If not, its lines serve only to explain what others' lines do not."""
+    may_be_removing: bool = False
+    """It has only just removed something, and has no history that says what."""
 
 
 @dataclass
@@ -55,6 +58,9 @@ class Scope:
     def tracks_group(self, group: str) -> bool:
         return self.untracked_groups.isdisjoint((ANY, group))
 
+    def tracks_every_tag(self, group: str) -> bool:
+        return self.tracks_group(group) and not any(each in (group, ANY) for each, _ in self.untracked_tags)
+
     def tracks_tag(self, group: str, tag: str) -> bool:
         patterns = ((each, other) for each in (group, ANY) for other in (tag, ANY))
         return self.tracks_group(group) and self.untracked_tags.isdisjoint(patterns)
@@ -62,26 +68,30 @@ class Scope:
 
 def sources_of(db: Database, app_key: str) -> Iterator[tuple[SyncLedger, SyncState]]:
     for ledger in known_syncs(db, app_key):
-        if (state := SyncState.decode(ledger.state() or "")).type in _TYPES:
+        if (state := SyncState.of(ledger)).type in _TYPES:
             yield ledger, state
 
 
-def survey(db: Database, app_key: str, api_url: str, configured: Sequence[Sync]) -> Scope:
+def survey(
+    db: Database, app_key: str, api_url: str, configured: Sequence[Sync], *, settled_before: int
+) -> Scope:
     """Call it in a transaction."""
     scope, by_name = Scope(), {sync.settings.get("name"): sync for sync in configured}
     for ledger, state in sources_of(db, app_key):
-        mode, sync = state.identity.get("mode"), by_name.get(ledger.name)
+        mode, notes, sync = state.identity.get("mode"), state.notes, by_name.get(ledger.name)
         if state.identity.get("api_url", api_url) != api_url:
             scope.notes.append(f"{ledger.name}: not compared, since its history is of another `api_url`.")
-        elif mode == "stream":
-            _leave_out(scope, ledger.name, *_set_by_stream(ledger, state))
+        elif mode in ("stream", "list"):
+            _leave_out(scope, ledger.name, {*notes.attribute_keys}, {*notes.tag_groups}, _spelt(notes.tags))
         elif mode == "model" and state.type == AttributeList.type and not isinstance(sync, AttributeList):
             scope.notes.append(
                 f"{ledger.name}: not compared, since only its own config says whom its rows are about."
             )
             scope.sources[ledger.id] = Source(ledger, state, is_compared=False)
         elif mode in ("model", "remove") and (state.type != AttributeList.type or _is_by_user(sync, state)):
-            scope.sources[ledger.id] = Source(ledger, state, is_compared=mode == "model")
+            scope.sources[ledger.id] = Source(
+                ledger, state, mode == "model", _may_be_removing(ledger, settled_before)
+            )
     for index, sync in enumerate(configured):
         if _keeps_no_lines(sync):
             _leave_out(scope, sync.label(index), *_set_by(sync))
@@ -104,18 +114,19 @@ def _is_by_user(sync: Sync | None, state: SyncState) -> bool:
     return sync is not None and sync.bind(state.layout).identifier == _BY_USER
 
 
+def _may_be_removing(ledger: SyncLedger, settled_before: int) -> bool:
+    last = decode(ledger.last_run() or "{}")
+    has_just_removed = last.get("removed") and last["ended"] >= timestamp(settled_before)
+    return bool(has_just_removed) and not auditing.has_history(ledger)
+
+
 def _keeps_no_lines(sync: Sync) -> bool:
     forgets = "name" not in sync.settings or sync.strategy in (Strategy.FORWARD, Strategy.RESEND)
     return forgets and sync.type in _TYPES and sync.settings.get("identifier", _BY_USER) == _BY_USER
 
 
-def _set_by_stream(ledger: SyncLedger, state: SyncState) -> tuple[set[str], set[str], set[Tag]]:
-    tags = map(tag_of, auditing.items_logged(ledger)) if state.type == Tags.type else ()
-    return (
-        {*state.notes.get("attribute_keys", ())},
-        {*state.notes.get("tag_groups", ())},
-        {*filter(None, tags)},
-    )
+def _spelt(patterns: Sequence[tuple[str | None, str | None]]) -> set[Tag]:
+    return {(group or ANY, tag or ANY) for group, tag in patterns}
 
 
 def _set_by(sync: Sync) -> tuple[set[str], set[str], set[Tag]]:
@@ -125,8 +136,7 @@ def _set_by(sync: Sync) -> tuple[set[str], set[str], set[Tag]]:
             return set() if "name" in sync.settings and sync.strategy is Strategy.FORWARD else {ANY}
         return set(named_pairs(given))
 
-    group, tags = sync.constants.get("group", ANY), sync.constants.get("tags", [ANY])
-    return names("attributes"), names("tag_groups"), {(group, tag) for tag in tags if sync.type == Tags.type}
+    return names("attributes"), names("tag_groups"), _spelt(sync.patterns if isinstance(sync, Tags) else [])
 
 
 def _leave_out(scope: Scope, name: str, attributes: set[str], groups: set[str], tags: set[Tag]) -> None:

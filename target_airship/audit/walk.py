@@ -16,7 +16,6 @@ from target_airship.ledger import auditing
 from target_airship.ledger.database import Database
 from target_airship.ledger.suppressions import Suppressions
 from target_airship.rows.values import to_json
-from target_airship.syncs.tags import Tags
 
 Judged = tuple[str, Comparison, list[Finding]]
 
@@ -64,19 +63,20 @@ def _sparing_the_erased(users: Iterator[Judged], suppressions: Suppressions) -> 
 
 def _judged(db: Database, audience: Audience, standard: Standard) -> Iterator[Judged]:
     sources = standard.scope.sources
-    of_tags = [sync_id for sync_id, source in sources.items() if source.state.type == Tags.type]
     in_motion = auditing.subjects_in_motion(db, list(sources), since=standard.settled_before)
     facts: Iterator[tuple[str, int, Any]] = merge(
         ((user, _PROFILE, profile) for user, profile in audience.users),
         ((line.subject, _LINE, line) for line in auditing.lines_by_subject(db, list(sources))),
         ((user, _IN_MOTION, None) for user in in_motion),
-        ((user, _PROBLEM, None) for user in auditing.subjects_with_problems(db, of_tags)),
+        ((user, _PROBLEM, sync_id) for user, sync_id in auditing.subjects_with_problems(db, list(sources))),
         key=itemgetter(0),
     )
     for user, theirs in groupby(facts, itemgetter(0)):
         known: tuple[list[Any], ...] = ([], [], [], [])
         for _, kind, fact in theirs:
             known[kind].append(fact)
-        comparison = Comparison(standard, known[_LINE], is_in_motion=bool(known[_IN_MOTION]))
+        comparison = Comparison(
+            standard, known[_LINE], is_in_motion=bool(known[_IN_MOTION]), troubled=known[_PROBLEM]
+        )
         profile = _decode(known[_PROFILE][-1]) if known[_PROFILE] else None
-        yield user, comparison, list(comparison.findings(profile, has_problem=bool(known[_PROBLEM])))
+        yield user, comparison, list(comparison.findings(profile))

@@ -1,1 +1,1 @@
-"""The options that read no input. They write to standard error, as all but Singer messages do."""
+"""What the command line can ask for. All but Singer messages go to standard error."""

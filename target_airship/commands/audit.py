@@ -39,17 +39,18 @@ def audit(config: Mapping[str, Any], stop: Stop, *, repair: bool) -> None:
         client = resources.enter_context(closing(connect(config, stop, None)))
         syncs = configured_syncs(config, client.credentials)
         db = resources.enter_context(location.opened_if_present() if corrects else location.for_reading())
+        settled_before = int(time.time()) - SETTLE_SECONDS
+        surveyed = partial(survey, db, app_key, client.hosts.rest, syncs, settled_before=settled_before)
         if corrects:
             lock_syncs(db, app_key)
         with db.transaction(writes=False):  # Before the long read, which would be in vain.
-            _require_something_to_compare(db, survey(db, app_key, client.hosts.rest, syncs))
+            _require_something_to_compare(db, surveyed())
         path = config.get("plan_path")
         plan = resources.enter_context(closing(JsonLines("plan_path", path, append=False))) if path else None
-        settled_before = int(time.time()) - SETTLE_SECONDS
         audience = _read(client, resources.enter_context(throwaway("the audit's temporary file")), stop)
         counts: Counts = Counter()
         with db.transaction(writes=False):
-            scope = survey(db, app_key, client.hosts.rest, syncs)
+            scope = surveyed()
             standard = Standard(scope, int(time.time()), settled_before, audience.shows_json)
             repairs = Repair(db, scope) if corrects else None
             for user, comparison, findings in walk(db, app_key, audience, standard):
@@ -111,13 +112,13 @@ def _summarise(audience: Audience, scope: Scope, counts: Counts) -> None:
         )
     for note in scope.notes:
         say(note)
-    keys = (key for source in compared for key in source.state.notes.get("attribute_keys", {}).values())
+    keys = (key for source in compared for key in source.state.notes.attribute_keys.values())
     if not audience.shows_json and any("#" in key for key in keys):
         say("JSON attributes were not compared, since Airship listed none for any user.")
     if any(kind is Kind.UNSETTLED for _, kind in counts):
         say(
             f"What is unsettled cannot be judged yet: it changed in the last {SETTLE_SECONDS // 60} minutes, "
-            "or a run has yet to send or remove it."
+            "or a row about that user is rejected or unsent."
         )
 
 
@@ -135,7 +136,8 @@ def _conclude(counts: Counts, plan_path: str | None, repairs: Repair | None) -> 
         if repairs.left:
             raise Failure(
                 f"Left {repairs.left:,} values as they are, since sending their rows again would bring back what a "
-                "`remove` sync has taken away. Take that out of the model, and its next run sends those rows."
+                "`remove` sync has taken away, or overwrite what a stream or list has set. Take that out of the "
+                "model, and its next run sends those rows."
             )
     else:
         raise Failure(

@@ -22,11 +22,11 @@ def copy_ledger(config: Mapping[str, Any], stop: Stop, url: str) -> None:
         raise SettingsError("--copy-ledger needs the URL of the new ledger.")
     # A destination of an older format has been used, and must be left as it is.
     here, there = locate(config, stop), Location(url, _refuse_as_used, stop, "The URL of --copy-ledger")
+    with there.for_reading() as destination:  # First, since opening a source of an older format upgrades it.
+        _require_empty(destination)
     with here.for_reading() if config["dry_run"] else here.opened_if_present() as source:
         if is_empty(source):
             raise Failure(f"The ledger ({source.name}) holds nothing to copy. Check `ledger_url`.")
-        with there.for_reading() as destination:
-            _require_empty(destination)
         if config["dry_run"]:
             say(
                 f"Dry run, so nothing was copied. The new ledger ({there.check()}) is empty, and can be written to."

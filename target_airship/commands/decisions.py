@@ -29,7 +29,7 @@ class Decisions:
 
     def approve(self, name: str) -> None:
         with self._sync(name) as ledger:
-            if not (trip := SyncState.decode(ledger.state() or "").tripped):
+            if not (trip := SyncState.of(ledger).tripped):
                 raise Failure(
                     f"No guard that can be approved has stopped `{name}`. --status shows how its last run ended. "
                     "An approval cannot stand in for proof that a model is whole. A dry run leaves nothing to "

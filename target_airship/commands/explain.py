@@ -5,7 +5,6 @@ from contextlib import suppress
 from typing import Any
 
 from airship_plugin.errors import Failure
-from target_airship.commands.items import item_parts
 from target_airship.commands.output import say
 from target_airship.configure import locate
 from target_airship.ledger.consents import Consents
@@ -86,10 +85,10 @@ class _Story:
     """One sync's part of the answer."""
 
     def __init__(self, ledger: SyncLedger, person: Person) -> None:
-        state = SyncState.decode(ledger.state() or "")
+        state = SyncState.of(ledger)
         self.type = state.type
         self._removes = state.identity.get("mode") == "remove"
-        self._keeps_consent = TYPES[self.type].keeps_consent
+        self._has_consent = TYPES[self.type].sends.has_consent
         self._person = person
         self._dossier = Dossier(ledger, person, _MOST_SHOWN)
         self._consents = Consents(ledger.db, ledger.app_key)
@@ -116,10 +115,10 @@ class _Story:
         if line.status == Status.UNCERTAIN:
             return f"Airship may or may not have this, noted at {at}: {what}"
         # For these a line is stored as well when the person's own choice made the sync skip the request.
-        verb = "sent or skipped" if self._keeps_consent else "removed" if self._removes else "sent"
+        verb = "sent or skipped" if self._has_consent else "removed" if self._removes else "sent"
         lapsed = "; its row has failed `where` since" * (line.status == Status.LAPSED)
         told = f"{verb} at {at}: {what}{lapsed}{_traces(run=line.run, operation=line.operation_id)}"
-        if self._keeps_consent:
+        if self._has_consent:
             (consent,) = self._consents.of([(line.subject, line.item)]).values()
             told += "".join(f"; {each}" for each in _choices(consent))
         return told
@@ -139,7 +138,7 @@ class _Story:
         return f"history: {_in_words(Outcome(entry.outcome))} at {timestamp(entry.at)}: {what}{why}{traces}"
 
     def _which(self, row: Any) -> str:
-        parts = dict(item_parts(self.type, getattr(row, "item", "")) or {})
+        parts = TYPES[self.type].describe_item(item) if (item := getattr(row, "item", "")) else {}
         if row.subject and row.subject != self._person.spellings[0]:
             parts["identifier"] = row.subject
         if row.key and not row.key.startswith(KEYLESS):

@@ -8,7 +8,6 @@ from typing import Any
 
 from airship_client.secrets import redact
 from airship_plugin.errors import Failure
-from target_airship.commands.items import item_parts
 from target_airship.commands.output import say
 from target_airship.commands.stopping import obey
 from target_airship.configure import locate
@@ -21,6 +20,7 @@ from target_airship.rows.identifiers import digest
 from target_airship.rows.values import decode, to_json
 from target_airship.signals import Stop
 from target_airship.state import SyncState
+from target_airship.syncs import TYPES
 
 Row = dict[str, Any]
 
@@ -89,7 +89,8 @@ def _runs(ledger: SyncLedger, since: int) -> Iterator[list[Row]]:
 
 
 def _changes(ledger: SyncLedger, since: int) -> Iterator[list[Row]]:
-    sync_type = SyncState.decode(ledger.state() or "").type
+    sync_type = SyncState.of(ledger).type
+    describe = lru_cache(maxsize=1000)(TYPES[sync_type].describe_item)
     for lot in History(ledger).entries(since=since):
         yield [
             {
@@ -101,7 +102,7 @@ def _changes(ledger: SyncLedger, since: int) -> Iterator[list[Row]]:
                 "identifier": entry.subject or None,
                 "named_user_id": entry.owner or None,
                 "key": None if entry.key[:1] in ("", KEYLESS) else entry.key,
-                "item": item_parts(sync_type, entry.item),
+                "item": describe(entry.item) if entry.item else None,
                 "action": entry.action,
                 "outcome": _OUTCOMES[entry.outcome],
                 "reason": entry.reason and redact(entry.reason),

@@ -28,7 +28,7 @@ def status(config: Mapping[str, Any], stop: Stop) -> None:
 
 
 def _status(ledger: SyncLedger) -> Iterator[str]:
-    problems, state = Problems(ledger), SyncState.decode(ledger.state() or "")
+    problems, state = Problems(ledger), SyncState.of(ledger)
     counts, open_changes = problems.count_by_standing(), Outbox(ledger).count_by_outcome()
     in_doubt = counts[Standing.IN_DOUBT] + open_changes[Outcome.IN_DOUBT]
     unsent = (

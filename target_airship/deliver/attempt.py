@@ -31,11 +31,6 @@ class Attempt:
 
 def attempts(sync: RowSync, client: Client, batch: Batch, halt: threading.Event) -> Iterator[Attempt]:
     """Every change is in exactly one of them, in order."""
-    if sync.keeps_consent:
-        reasons = [sync.reason_to_skip(change) for change in batch]
-        pairs = list(zip(batch, reasons, strict=True))
-        yield from (Attempt(Receipt([change], Outcome.SKIPPED, reason)) for change, reason in pairs if reason)
-        batch = [change for change, reason in pairs if not reason]
     parts, is_blocked = [batch] * bool(batch), False
     while parts:
         part = parts.pop()
@@ -55,11 +50,7 @@ def _send(sync: RowSync, client: Client, batch: Batch) -> Attempt | None:
     except Needless as why:
         return Attempt(Receipt(batch, Outcome.SKIPPED, str(why)))
     except Refused as refusal:
-        outcome = (
-            Outcome.REJECTED_IN_PART
-            if isinstance(refusal, Warned) and not sync.items_field
-            else Outcome.REJECTED
-        )
+        outcome = Outcome.REJECTED_IN_PART if isinstance(refusal, Warned) else Outcome.REJECTED
         return _rejected(sync, batch, outcome, str(refusal), may_be_shared=not isinstance(refusal, Unknown))
     except AirshipError as error:
         if not _blames_a_row(error, client):

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from operator import attrgetter
 
-from target_airship.model import Change
+from target_airship.model import Change, Order
 from target_airship.syncs.base import RowSync
 
 Batch = list[Change]
@@ -15,14 +15,9 @@ _subject = attrgetter("subject")
 _request = attrgetter("request")
 
 
-def is_ordered(sync: RowSync) -> bool:
-    """The changes to one subject's tags or subscriptions are about different items, or are the same change."""
-    return not sync.items_field
-
-
 def batches(changes: list[Change], sync: RowSync) -> Iterator[Batch]:
     """A subject's batches come in order, and far apart, so that others can be in flight between them."""
-    repeats = is_ordered(sync) and len(set(map(_subject, changes))) < len(changes)
+    repeats = sync.order is Order.AS_READ and len(set(map(_subject, changes))) < len(changes)
     for batch in _in_waves(changes, sync) if repeats else sync.regroup([*_in_any_order(changes, sync)]):
         yield from _small_enough(batch)
 

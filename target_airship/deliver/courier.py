@@ -3,29 +3,24 @@
 import threading
 import time
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass, field
 from operator import attrgetter
 from queue import Empty, SimpleQueue
+from typing import ClassVar
 
 from airship_plugin.errors import Failure
 from target_airship.deliver.attempt import Attempt, attempts
-from target_airship.deliver.batches import Batch, batches, is_ordered
+from target_airship.deliver.batches import Batch, batches
 from target_airship.deliver.delivery import Delivery, Route
 from target_airship.deliver.refusals import SAMPLE_SIZE, Refusals
-from target_airship.ledger.consents import Consents
 from target_airship.ledger.suppressed_rows import SUPPRESSED
 from target_airship.ledger.suppressions import Suppressions
-from target_airship.model import Action, Change, Outcome, Receipt
+from target_airship.model import Action, Change, Order, Outcome, Receipt
 from target_airship.syncs.base import RowSync
 
-MESSAGES_AT_RISK = 10
-"""The most that go in one request while it is not known that such requests are getting through."""
-
-_FILE_EVERY_SECONDS = 1.0
-_DOUBTS_THAT_ARE_AN_OUTAGE = 8
 _subject = attrgetter("subject")
 _CRASHED = "The run ended while its request was in flight."
 
@@ -40,19 +35,18 @@ class _Flight:
 
 
 class Courier(Delivery):
-    def __init__(self, sync: RowSync, route: Route, *, goes_on_after_doubt: bool) -> None:
+    _file_every_seconds: ClassVar[float] = 1.0
+
+    def __init__(self, sync: RowSync, route: Route) -> None:
         super().__init__(route)
         self._sync = sync
         self._db = route.ledger.db
-        self._consents = Consents(self._db, route.ledger.app_key)
         self._suppressions = Suppressions(self._db, route.ledger.app_key)
-        self._goes_on_after_doubt = goes_on_after_doubt
-        self._is_careful = sync.is_message or sync.holds_in_doubt
-        workers: int = min(route.config["concurrency"], sync.most_in_flight or route.config["concurrency"])
-        # A queue keeps the threads busy while we write, but a queued message would be in doubt after a crash.
-        self._most_flights, self._fewest_to_start = (
-            (workers, 1) if self._is_careful else (3 * workers, workers)
+        self._workers: int = min(
+            route.config["concurrency"], sync.most_in_flight or route.config["concurrency"]
         )
+        # More are started than there are threads, to keep those busy while we write to the ledger.
+        self._most_flights, self._fewest_to_start = 3 * self._workers, self._workers
 
         self._todo: deque[Batch] = deque()
         self._flights: set[_Flight] = set()
@@ -62,8 +56,8 @@ class Courier(Delivery):
         self._halt = threading.Event()
         self._filed_at = time.monotonic()
         self._failure: BaseException | None = None
-        self._is_over = self._is_proven = False
-        self._doubts_in_a_row = self._last_read = 0
+        self._is_over = False
+        self._last_read = 0
         self._refusals = Refusals()
         self._erasures: int | None = None
 
@@ -91,15 +85,14 @@ class Courier(Delivery):
             raise self._failure
 
     def _send_page(self, page: list[Change]) -> None:
-        if self._sync.keeps_consent:  # What the last page learned of a person must be in the ledger by now.
-            self._pump(until_idle=True)
-            self._file()
         self._last_read = page[-1].id
         page = [change for change in page if change.id not in self._refusals.sampled]
-        if self._sync.keeps_consent:
-            self._consents.attach(page, self._route.window.staged)
+        self._prepare(page)
         self._todo.extend(batches(page, self._sync))
         self._pump(until_idle=False)
+
+    def _prepare(self, changes: list[Change]) -> None:
+        """Give them whatever else the sync needs to send them."""
 
     def _pump(self, *, until_idle: bool) -> None:
         while not self._is_over and (self._todo or (until_idle and self._flights)):
@@ -108,24 +101,12 @@ class Courier(Delivery):
                 self._route.on_stop()
             elif self._refusals.suspect:
                 self._rule_out_shared_fault()
-            elif self._todo and self._is_careful and not (self._is_proven and self._has_answered_lately):
-                self._test_the_way()
-            elif not (self._news.empty() and self._start_some()):
-                self._listen()
+            else:
+                self._advance()
 
-    def _test_the_way(self) -> None:
-        """An outage that is already under way must cost no message, and one that begins just then only a few."""
-        self._drain()
-        self._file()
-        if self._is_over:
-            return
-        if not self._has_answered_lately:
-            self._require_service()
-        batch = self._todo.popleft()
-        if batch[MESSAGES_AT_RISK:]:
-            self._todo.appendleft(batch[MESSAGES_AT_RISK:])
-        self._launch([batch[:MESSAGES_AT_RISK]])
-        self._drain()
+    def _advance(self) -> None:
+        if not (self._news.empty() and self._start_some()):
+            self._listen()
 
     def _rule_out_shared_fault(self) -> None:
         """The first rows were all refused alike. Rows from all over show whether the rest would be."""
@@ -135,9 +116,7 @@ class Courier(Delivery):
         self._halt.clear()
         unstarted = [change.id for batch in self._todo for change in batch]
         sample = self._outbox.sample(self._actions, SAMPLE_SIZE, among=unstarted, or_after=self._last_read)
-        if self._sync.keeps_consent:
-            self._file()
-            self._consents.attach(sample, self._route.window.staged)
+        self._prepare(sample)
         self._refusals.begin_sample(sample)
         rest = [
             [change for change in batch if change.id not in self._refusals.sampled] for batch in self._todo
@@ -205,10 +184,13 @@ class Courier(Delivery):
         )
 
     def _subjects(self, batch: Batch) -> set[str]:
-        return set(map(_subject, batch)) if is_ordered(self._sync) else set()
+        return set(map(_subject, batch)) if self._sync.order is Order.AS_READ else set()
+
+    def _attempts(self, batch: Batch) -> Iterator[Attempt]:
+        return attempts(self._sync, self._client, batch, self._halt)
 
     def _work(self, flight: _Flight, batch: Batch) -> None:
-        for attempt in attempts(self._sync, self._client, batch, self._halt):
+        for attempt in self._attempts(batch):
             if attempt.error:  # At once, so that the other threads add no more to what is in question.
                 self._halt.set()
             self._news.put((flight, attempt))
@@ -216,7 +198,7 @@ class Courier(Delivery):
     def _listen(self) -> None:
         with suppress(Empty):
             self._take(*self._news.get(timeout=0.1))
-        if self._is_careful or time.monotonic() - self._filed_at > _FILE_EVERY_SECONDS:
+        if time.monotonic() - self._filed_at >= self._file_every_seconds:
             self._file()
 
     def _drain(self) -> None:
@@ -244,21 +226,18 @@ class Courier(Delivery):
     def _weigh(self, attempt: Attempt) -> None:
         receipt = attempt.receipt
         self.done += len(receipt.changes) * (receipt.outcome < Outcome.UNSENT)
-        if receipt.outcome is Outcome.IN_DOUBT:
-            self._is_proven, self._answered_at = False, float("-inf")
-            self._doubts_in_a_row += 1
-            if not self._goes_on_after_doubt:
-                self._end()
-            elif self._doubts_in_a_row >= _DOUBTS_THAT_ARE_AN_OUTAGE:
-                self._end(attempt.error)
-        elif attempt.error:
-            self._end(attempt.error)
+        if attempt.error:
+            self._note_error(attempt)
         elif Outcome.SKIPPED < receipt.outcome < Outcome.UNSENT:
-            if not self._halt.is_set():
-                self._is_proven, self._answered_at, self._doubts_in_a_row = True, time.monotonic(), 0
-            self._refusals.note(attempt)
-            if self._refusals.suspect:
-                self._halt.set()
+            self._note_answer(attempt)
+
+    def _note_error(self, attempt: Attempt) -> None:
+        self._end(attempt.error)
+
+    def _note_answer(self, attempt: Attempt) -> None:
+        self._refusals.note(attempt)
+        if self._refusals.suspect:
+            self._halt.set()
 
     def _end(self, failure: BaseException | None = None) -> None:
         self._failure, self._is_over = self._failure or failure, True
@@ -268,15 +247,11 @@ class Courier(Delivery):
         landed, self._landed, self._filed_at = self._landed, [], time.monotonic()
         if not landed:
             return
-        receipts = [
-            each for flight in landed for each in flight.receipts if each.outcome is not Outcome.UNSENT
-        ]
+        receipts = [each for flight in landed for each in flight.receipts]
         with self._db.transaction():
-            self._outbox.file(receipts, in_place_of=[flight.claim for flight in landed])
-            if self._sync.keeps_consent:
-                changes = (
-                    change for flight in landed for receipt in flight.receipts for change in receipt.changes
-                )
-                self._consents.store(
-                    {(each.subject, each.item): each.consent for each in changes if each.consent}
-                )
+            made = [each for each in receipts if each.outcome is not Outcome.UNSENT]
+            self._outbox.file(made, in_place_of=[flight.claim for flight in landed])
+            self._remember(receipts)
+
+    def _remember(self, receipts: list[Receipt]) -> None:
+        """Store whatever else the requests have shown, in the transaction that files them."""

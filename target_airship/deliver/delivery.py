@@ -17,9 +17,7 @@ from target_airship.plan.guards import Guard
 from target_airship.stage.window import Window
 from target_airship.syncs import probes
 from target_airship.syncs.api import airship_time
-from target_airship.syncs.base import Notes
-
-ANSWER_STAYS_FRESH_SECONDS = 30.0
+from target_airship.syncs.notes import Notes
 
 
 @dataclass(frozen=True)
@@ -78,10 +76,6 @@ class Delivery(ABC):
 
     def foreign_list(self, rows: int) -> Guard | None:
         return None
-
-    @property
-    def _has_answered_lately(self) -> bool:
-        return time.monotonic() - self._answered_at < ANSWER_STAYS_FRESH_SECONDS
 
     def _require_service(self) -> None:
         self._client.require_service(probes.NO_CHANNEL)

@@ -10,8 +10,9 @@ from typing import Any
 from airship_client.client import Client
 from airship_client.errors import Conflict, Invalid, Stopped
 from airship_plugin.errors import Failure
-from target_airship.syncs.base import Notes, logger
+from target_airship.syncs.base import logger
 from target_airship.syncs.lists import ListSync
+from target_airship.syncs.notes import Notes
 
 Described = dict[str, Any]
 
@@ -100,7 +101,7 @@ class ListApi:
     def _create(self, save_notes: Callable[[], None]) -> None:
         # A list can be unlisted until its first upload. After a crash, only this note says whose it is.
         notes = self._notes
-        tried_before, notes["creating"] = notes.get("creating") == self._name, self._name
+        tried_before, notes.creating = notes.creating == self._name, self._name
         save_notes()
         request = {
             "name": self._name,
@@ -111,14 +112,14 @@ class ListApi:
             self._client.post(self._sync.path, request)
             logger.info("Created the list `%s`.", self._name)
         except Conflict as error:
-            del notes["creating"]
+            notes.creating = ""
             if error.code == _TOO_MANY_LISTS:
                 raise Failure(
                     f"The project has no room for the list `{self._name}`. Delete one: {error.reason}"
                 ) from None
             if not (error.may_have_arrived or tried_before):  # Else the conflict is with our own attempt.
                 self._sync.check_ownership(self._sync.describe(self._client) or {}, notes)
-        notes["created"] = self._name
+        notes.created = self._name
 
     def _wait_until_idle(self) -> None:
         for _ in self._polls_while_busy():

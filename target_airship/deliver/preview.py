@@ -8,10 +8,11 @@ from typing import Any
 
 from airship_client.credentials import Credentials
 from target_airship.deliver.batches import batches
+from target_airship.deliver.consent_courier import against_choices
 from target_airship.deliver.delivery import Delivery, Route
-from target_airship.deliver.upload import bodies
+from target_airship.deliver.list_rows import ListRows
 from target_airship.ledger.consents import Consents
-from target_airship.model import Action, Change, Outcome, Receipt
+from target_airship.model import Action, Change, Outcome
 from target_airship.rows.values import decode, encode
 from target_airship.syncs.api import Answer, Needless, Refused
 from target_airship.syncs.base import RowSync
@@ -62,37 +63,38 @@ class RequestsPreview(_Preview):
         self._outbox.file_for_the_rest(Outcome.ACCEPTED)
 
     def _sample(self, action: Action) -> None:
-        sync, recorder, wanted = self._sync, _Recorder(self._client.credentials, self._samples), _SAMPLES
-        for page in self._outbox.pages([action]):
-            for batch in islice(
-                batches(self._without_skipped(page) if sync.keeps_consent else page, sync), wanted
-            ):
-                wanted -= 1
-                with suppress(Needless, Refused):
-                    sync.send(recorder, batch[:_ROWS_IN_A_SAMPLE])
-            if not sync.keeps_consent:  # Otherwise every page has to be looked at, for what would be skipped.
-                return
+        recorder = _Recorder(self._client.credentials, self._samples)
+        for batch in islice(batches(self._first_changes(action), self._sync), _SAMPLES):
+            with suppress(Needless, Refused):
+                self._sync.send(recorder, batch[:_ROWS_IN_A_SAMPLE])
 
-    def _without_skipped(self, page: list[Change]) -> list[Change]:
-        ledger = self._route.ledger
-        Consents(ledger.db, ledger.app_key).attach(page, self._route.window.staged)
-        reasons = [(change, self._sync.reason_to_skip(change)) for change in page]
-        with ledger.db.transaction():
-            self._outbox.file(
-                [Receipt([change], Outcome.SKIPPED, reason) for change, reason in reasons if reason]
-            )
-        return [change for change, reason in reasons if not reason]
+    def _first_changes(self, action: Action) -> list[Change]:
+        return next(self._outbox.pages([action]), [])
+
+
+class ConsentsPreview(RequestsPreview):
+    def _first_changes(self, action: Action) -> list[Change]:
+        """It looks at every page, so that what a real run would skip is counted so."""
+        ledger, first = self._route.ledger, list[Change]()
+        for page in self._outbox.pages([action]):
+            Consents(ledger.db, ledger.app_key).attach(page, self._route.window.staged)
+            skipped, rest = against_choices(self._sync, page)
+            with ledger.db.transaction():
+                self._outbox.file(skipped)
+            first = first or rest
+        return first
 
 
 class UploadPreview(_Preview):
-    def __init__(self, sync: ListSync, route: Route) -> None:
+    def __init__(self, sync: ListSync, route: Route, rows: ListRows) -> None:
         super().__init__(route)
+        self._list_rows = rows
         self._sync = sync
 
     def start(self, actions: Sequence[Action]) -> None:
         sync, notes = self._sync, self._route.notes
-        if some := next(bodies(sync, self._route), [])[:_ROWS_IN_A_SAMPLE]:
+        if some := next(self._list_rows.pages(self._route), [])[:_ROWS_IN_A_SAMPLE]:
             body = sync.header(notes) + "".join(sync.csv_lines(some, notes))
             self._samples.append({"method": "PUT", "path": f"{sync.path}/{sync.list_name}/csv", "body": body})
-        self.has_carried_unchanged = sync.uploads_every_row
+        self.has_carried_unchanged = self._list_rows.include_unchanged
         self._outbox.file_for_the_rest(Outcome.ACCEPTED)

@@ -1,7 +1,7 @@
 """Delivering by one upload. Airship takes minutes over a list, so the waiting is done on a thread of its own."""
 
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
@@ -11,23 +11,17 @@ from isal import igzip
 from airship_plugin.errors import Failure
 from target_airship.deliver.delivery import Delivery, Route
 from target_airship.deliver.list_api import Described, FileRefused, ListApi, read_errors
-from target_airship.ledger.outbox import Outbox
+from target_airship.deliver.list_rows import ListRows
 from target_airship.model import Action, Outcome, Standing
 from target_airship.plan import guards
 from target_airship.plan.guards import Guard
 from target_airship.syncs.lists import ListSync
 
 
-def bodies(sync: ListSync, route: Route) -> Iterator[list[str]]:
-    """Pages of what goes into the file."""
-    if sync.uploads_every_row:
-        return route.window.staged.bodies()
-    return ([change.request for change in page] for page in Outbox(route.ledger).pages([Action.SEND]))
-
-
 class Upload(Delivery):
-    def __init__(self, sync: ListSync, route: Route) -> None:
+    def __init__(self, sync: ListSync, route: Route, rows: ListRows) -> None:
         super().__init__(route)
+        self._list_rows = rows
         self._sync = sync
         self._api = ListApi(sync, route.client, route.notes)
         self._resources = ExitStack()
@@ -51,10 +45,7 @@ class Upload(Delivery):
             if not self._write(file := self._folder / "list.csv.gz"):
                 return
             self._api.find_or_create(self._route.save_notes)
-            if (
-                not self._sync.uploads_every_row
-            ):  # Otherwise the next upload makes up for any doubt about this one.
-                self._outbox.file_for_the_rest(Outcome.UNCONFIRMED)
+            self._outbox.file_for_the_rest(self._list_rows.outcome_meanwhile)
             self._processing = resources.enter_context(ThreadPoolExecutor(1)).submit(self._upload, file)
             self._resources = resources.pop_all()
 
@@ -77,8 +68,8 @@ class Upload(Delivery):
                 self._outbox.file_for_the_rest(Outcome.ACCEPTED, self._api.operation_id)
                 if (errors := self._folder / "errors.csv").exists():
                     self._outbox.reject_subjects(read_errors(errors))
-        self._route.notes["uploaded"] = self._sync.list_name
-        self.done, self.has_carried_unchanged = self._rows, self._sync.uploads_every_row
+        self._route.notes.uploaded = self._sync.list_name
+        self.done, self.has_carried_unchanged = self._rows, self._list_rows.include_unchanged
         status = "ready" if described else "not waited for"
         self.details["upload"] = {"list": self._sync.list_name, "rows": self._rows, "status": status}
 
@@ -93,7 +84,7 @@ class Upload(Delivery):
         sync, notes = self._sync, self._route.notes
         self._rows = size = 0
         with igzip.open(path, "wb", compresslevel=1) as file:  # type: ignore[no-untyped-call]
-            for page in bodies(sync, self._route):
+            for page in self._list_rows.pages(self._route):
                 size += file.write(("" if self._rows else sync.header(notes)).encode())
                 self._rows += len(page)
                 size += file.write("".join(sync.csv_lines(page, notes)).encode())

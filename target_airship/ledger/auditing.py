@@ -9,14 +9,11 @@ import sqlalchemy as sa
 
 from target_airship.ledger import scratch
 from target_airship.ledger.database import Database, columns
-from target_airship.ledger.problems import Problems
+from target_airship.ledger.lines import EXTRA, Lines, is_extra
 from target_airship.ledger.suppressions import Suppressions
 from target_airship.ledger.sync_ledger import SyncLedger
 from target_airship.ledger.tables import Status, history, lines, outbox, problems, syncs
 from target_airship.model import Action
-
-EXTRA = "(extra) "
-"""Starts the key of a line that a repair added. No row has that key, so a whole model takes the line away."""
 
 _LINE = ("sync_id", "key", "subject", "item")
 _users = scratch.table("audited_users", *scratch.texts("id", "profile"))
@@ -50,7 +47,7 @@ class SortedUsers:
 
 def lines_by_subject(db: Database, sync_ids: Collection[int]) -> Iterator[StoredLine]:
     """In the order in which Python sorts text. Call it in a transaction."""
-    were_sent = (lines.c.subject != "") & (lines.c.status != Status.RECORDED)
+    were_sent = (lines.c.subject != "") & (lines.c.status != Status.RECORDED) & ~is_extra
     query = sa.select(*lines.c[StoredLine._fields]).where(lines.c.sync_id.in_(sync_ids), were_sent)
     return map(StoredLine._make, chain.from_iterable(db.scan(query.order_by(lines.c.subject), at_a_time=200)))
 
@@ -64,11 +61,10 @@ def subjects_in_motion(db: Database, sync_ids: Collection[int], *, since: int) -
     return _in_order(db, sa.union(on_their_way, removed).subquery())
 
 
-def subjects_with_problems(db: Database, sync_ids: Collection[int]) -> Iterator[str]:
-    """In order."""
-    return _in_order(
-        db, sa.select(problems.c.subject).where(problems.c.sync_id.in_(sync_ids)).distinct().subquery()
-    )
+def subjects_with_problems(db: Database, sync_ids: Collection[int]) -> Iterator[tuple[str, int]]:
+    """In order, each with the ID of a sync that could not send a row about them."""
+    query = sa.select(problems.c.subject, problems.c.sync_id).where(problems.c.sync_id.in_(sync_ids))
+    return chain.from_iterable(db.scan(query.distinct().order_by(problems.c.subject)))
 
 
 def _in_order(db: Database, subjects: sa.Subquery) -> Iterator[str]:
@@ -79,9 +75,8 @@ def items_held(ledger: SyncLedger) -> Iterator[str]:
     return _in_order(ledger.db, sa.select(lines.c.item).where(ledger.owns(lines)).distinct().subquery())
 
 
-def items_logged(ledger: SyncLedger) -> Iterator[str]:
-    logged = sa.select(history.c.item).where(ledger.owns(history), history.c.item != "")
-    return _in_order(ledger.db, logged.distinct().subquery())
+def has_history(ledger: SyncLedger) -> bool:
+    return ledger.db.any(ledger.owns(history))
 
 
 def mirrors(db: Database, sync_type: str) -> list[int]:
@@ -112,18 +107,12 @@ class Corrections:
         is_doubted = sa.tuple_(*lines.c[_LINE]).in_(sa.select(_doubted))
         self._db.run(lines.update().where(is_doubted).values(status=Status.UNCERTAIN))
 
-    def add_extras(self, mirror: SyncLedger, *, body: str, next_seq: int) -> int:
-        """Each user's become a row of the mirror's, numbered as its records are. Returns the next free number."""
-        next_seq = max(next_seq, Problems(mirror).last_seq() + 1)
+    def add_extras(self, mirror: SyncLedger, *, body: str, next_seq: int) -> None:
+        """Each user's become a row of the mirror's, numbered as its records are."""
+        next_seq = Lines(mirror).next_seq(next_seq)
         seq = sa.func.dense_rank().over(order_by=_extras.c.subject) + sa.literal(next_seq - 1, sa.BigInteger)
         line: dict[str, Any] = columns(_extras.c, "sync_id", "subject", "item")
         line |= {"key": sa.literal(EXTRA) + _extras.c.subject, "body": body, "owner": "", "occurred": 0}
         line |= {"seq": seq, "first_seq": seq, "status": Status.UNCERTAIN, "at": int(time.time())}
         is_erased = Suppressions(self._db, mirror.app_key).has(_extras.c.subject, is_user=True)
-        return next_seq + self._db.insert(
-            lines, line, _extras, mirror.owns(_extras), ~is_erased, on_conflict=lambda _: {}
-        )
-
-    def replace_state(self, ledger: SyncLedger, state: str) -> None:
-        """Unlike saving it, this does not count as a run."""
-        self._db.run(syncs.update().where(syncs.c.id == ledger.id).values(state=state))
+        self._db.insert(lines, line, _extras, mirror.owns(_extras), ~is_erased, on_conflict=lambda _: {})

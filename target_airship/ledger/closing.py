@@ -235,7 +235,7 @@ class Closing:
         if not (terms.logs_every_send or self._actions != {Action.SEND} or self._worst > Outcome.ACCEPTED):
             return
         is_news = (
-            ((self.outcome == Outcome.ACCEPTED) & self._is_logged)
+            (self._is_done & self._is_logged)
             | (self.outcome.in_(_REJECTED) & outbox.c.since.is_(None))
             | (self.outcome == Outcome.IN_DOUBT)
         )

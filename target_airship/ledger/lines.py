@@ -15,6 +15,11 @@ from target_airship.model import Verdict
 ERASED = "\n"
 """Starts the hashed key of an erased person's line. Real keys are printable."""
 
+EXTRA = "(extra) "
+"""Starts the key of a line that a repair added. No row has that key, so a whole model takes the line away."""
+
+EVERY_LINE = sa.literal(True)
+is_extra = (lines.c.key >= EXTRA) & (lines.c.key < EXTRA.replace(" ", "!"))
 is_erased = (lines.c.key >= ERASED) & (lines.c.key < chr(ord(ERASED) + 1))
 
 # Spelt as the partial index is, so that the index is used.
@@ -22,11 +27,11 @@ has_source = sa.literal_column(HAS_SOURCE, sa.Boolean)
 
 
 class Lines:
-    def __init__(self, ledger: SyncLedger, *, disowned: bool = False) -> None:
+    def __init__(self, ledger: SyncLedger, *, disowned: Condition | None = None) -> None:
         """Lines that are `disowned` are about to be forgotten, and count for nothing meanwhile."""
         self.ledger = ledger
         self.db = ledger.db
-        self.mine: Condition = ledger.owns(lines) & sa.literal(False) if disowned else ledger.owns(lines)
+        self.mine: Condition = ledger.owns(lines) if disowned is None else ledger.owns(lines) & ~disowned
 
     def any(self) -> bool:
         return self.db.any(self.mine)
@@ -45,6 +50,13 @@ class Lines:
             sa.select(lines.c.key).where(self.mine), sa.select(problems.c.key).where(theirs, is_known)
         )
         return self.db.count(keys.subquery()) + self.db.count(problems, theirs, ~is_known)
+
+    def next_seq(self, after_input: int) -> int:
+        """The first number that is free. Kept records and a repair's lines take theirs outside any plan."""
+        kept_last = sa.select(sa.func.max(problems.c.seq)).where(self.ledger.owns(problems))
+        added_last = sa.select(sa.func.max(lines.c.seq)).where(self.mine, is_extra)
+        ((*taken,),) = self.db.all(sa.select(kept_last.scalar_subquery(), added_last.scalar_subquery()))
+        return max(after_input, *((last or 0) + 1 for last in taken))
 
     def known_among(self, keys: list[str]) -> set[str]:
         query = sa.select(lines.c.key).where(self.mine, self.db.among(lines.c.key, keys))
@@ -122,8 +134,8 @@ class Lines:
     def forget_keys(self, keys: sa.SelectBase) -> None:
         self.db.run(lines.delete().where(self.mine, lines.c.key.in_(keys)))
 
-    def forget_all(self) -> None:
-        self.db.run(lines.delete().where(self.ledger.owns(lines)))
+    def forget_disowned(self) -> None:
+        self.db.run(lines.delete().where(self.ledger.owns(lines), ~self.mine))
 
     def forget_older_than(self, time: int, *, from_seq: int) -> None:
         self.db.run(lines.delete().where(self.mine, lines.c.at < time, lines.c.seq >= from_seq))

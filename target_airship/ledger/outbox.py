@@ -44,9 +44,10 @@ class Terms(msgspec.Struct, frozen=True, kw_only=True):
     keeps_history: bool
     logs_every_send: bool
     # What removals mean for others.
-    mirrors: list[int]
-    uninstalls: bool
-    on_request: bool
+    mirrors: list[int] = []
+    """The syncs that must add again whatever this one removes."""
+    uninstalls: bool = False
+    on_request: bool = False
     subjects_are_users: bool
     erasures: int | None
     """The ledger's count when the changes were checked against the suppressions; None if some matched."""
@@ -100,18 +101,17 @@ class Outbox:
 
     def count_by_outcome(self) -> Counter[Outcome]:
         """Of changes, as the receipts stand. It writes nothing, not even a temporary table."""
-        filed = self._ledger.owns(receipts)
-        each, _, _ = self._db.elements(receipts.c.changes)
-        query = (
-            sa.select(receipts.c.outcome, sa.func.count())
-            .select_from(receipts.join(each, sa.true()))
-            .where(filed)
+        each, change_id, _ = self._db.elements(receipts.c.changes)
+        listed = sa.select(change_id.label("id"), receipts.c.outcome).select_from(
+            receipts.join(each, sa.true())
         )
-        counts = Counter(
-            {Outcome(outcome): found for outcome, found in self._db.all(query.group_by(receipts.c.outcome))}
-        )
-        counts[Outcome.UNSENT] += self._db.count(outbox, self._mine) - counts.total()
-        return +counts
+        filed = listed.where(self._ledger.owns(receipts)).cte().prefix_with("MATERIALIZED")
+        query = sa.select(filed.c.outcome, sa.func.count()).where(self._mine).group_by(filed.c.outcome)
+        found = self._db.all(query.select_from(outbox.outerjoin(filed, filed.c.id == outbox.c.id)))
+        counts: Counter[Outcome] = Counter()
+        for outcome, changes in found:
+            counts[Outcome.UNSENT if outcome is None else Outcome(outcome)] += changes
+        return counts
 
     def pages(self, actions: Sequence[Action]) -> Iterator[list[Change]]:
         return self._db.pages(sa.select(*_CHANGE).where(self._sendable(actions)), Change, bulky=_request)

@@ -38,9 +38,6 @@ class Problems:
     def any_open(self) -> bool:
         return self._db.any(self._open)
 
-    def last_seq(self) -> int:
-        return int(self._db.scalar(sa.select(sa.func.max(problems.c.seq)).where(self._mine)) or 0)
-
     def count_by_standing(self) -> Counter[str]:
         query = sa.select(problems.c.standing, sa.func.count()).where(self._mine)
         return Counter(dict(self._db.all(query.group_by(problems.c.standing))))

@@ -10,7 +10,7 @@ from target_airship.ledger.scratch import changed, gone, items, rewritten, seqs
 from target_airship.ledger.staged import Staged
 from target_airship.ledger.sync_ledger import SyncLedger
 from target_airship.ledger.tables import Effect, outbox, problems
-from target_airship.model import Action, Novelty, Standing, Verdict
+from target_airship.model import Action, Novelty, Order, Standing, Verdict
 
 _POPULAR = 100
 """The subjects that an item needs for its own requests to be worth it, whatever else they have."""
@@ -34,7 +34,7 @@ class Queue:
             self._db.load(rewritten, ("id", "request"), page)
             self._has_rewritten = True
 
-    def add_lines(self, condition: Condition, *, order: Sequence[Any] = (), **given: Any) -> None:
+    def add_lines(self, condition: Condition, *, order: Order = Order.AS_READ, **given: Any) -> None:
         """Queue staged lines. Those of a rejected record come with their reason, and are never sent."""
         new = self._new
         request: Any = sa.func.nullif(new.request, "")
@@ -51,9 +51,10 @@ class Queue:
         }
         change |= {"action": Action.SEND, "novelty": Novelty.ADDED, "effect": Effect.STORE, "is_extra": False}
         in_order = [new.seq, new.id] if self._staged.has_recalled or self._staged.has_merged else [new.id]
-        self.lines_queued += self._add(self._staged.table, change | given, condition, [*order, *in_order])
+        together = self._grouping(order, self._staged.table, condition)
+        self.lines_queued += self._add(self._staged.table, change | given, condition, [*together, *in_order])
 
-    def add_removals(self, removals: sa.Subquery, request: str | None, *, by_item: bool) -> None:
+    def add_removals(self, removals: sa.Subquery, request: str | None, *, order: Order) -> None:
         """Queue gone lines. One counts as its record's outcome, unless that has something to send as well."""
         new, line = self._new, removals.c
         record_seq = sa.select(sa.func.max(new.seq)).where(new.key == line.key).scalar_subquery()
@@ -68,8 +69,8 @@ class Queue:
             "occurred": 0,
             "request": request,
         }
-        order = self.by_item(removals, sa.true()) if by_item else []
-        self.has_removals = bool(self._add(removals, change, sa.true(), [*order, line.subject, line.seq]))
+        together = self._grouping(order, removals, sa.true())
+        self.has_removals = bool(self._add(removals, change, sa.true(), [*together, line.subject, line.seq]))
 
     def add_guarded_departures(self) -> None:
         """A guard keeps even the gone lines that need no request, so their records must come back as well."""
@@ -93,8 +94,25 @@ class Queue:
             each, change | {"novelty": Novelty.CHANGED, "owner": "", "occurred": 0}, sa.true(), [each.c.seq]
         )
 
-    def by_item(self, table: sa.FromClause, condition: Condition) -> list[Any]:
-        """An order that brings together what can share a request: an item's subjects, or else a subject's items."""
+    def clear(self) -> None:
+        self._db.run(outbox.delete().where(self._ledger.owns(outbox)))
+        self.lines_queued = 0
+
+    def note_rows(self, *, with_extras: bool = True) -> int:
+        """Fill `changed` with the records that have a change, and return their number."""
+        counts = sa.true() if with_extras else ~outbox.c.is_extra
+        return self._db.fill(
+            changed, sa.select(outbox.c.seq).where(self._ledger.owns(outbox), counts).distinct()
+        )
+
+    def _grouping(self, order: Order, table: sa.FromClause, condition: Condition) -> list[Any]:
+        """What to sort by, so that the changes that can share a request come together."""
+        if order is Order.BY_ITEM:
+            return self._by_item(table, condition)
+        return [table.c.subject] if order is Order.BY_SUBJECT else []
+
+    def _by_item(self, table: sa.FromClause, condition: Condition) -> list[Any]:
+        """Each item's subjects, or else each subject's rare items, if that takes fewer requests."""
         line, db = table.c, self._db
         each = (
             sa.select(line.item, sa.func.count()).where(condition, line.item.is_not(None)).group_by(line.item)
@@ -106,15 +124,6 @@ class Queue:
             if db.count(theirs.subquery()) < db.count(items, items.c.subjects < _POPULAR):
                 return [sa.case((is_rare, ""), else_=line.item), line.subject]
         return [line.item]
-
-    def clear(self) -> None:
-        self._db.run(outbox.delete().where(self._ledger.owns(outbox)))
-        self.lines_queued = 0
-
-    def note_rows(self, *, with_extras: bool = True) -> None:
-        """Fill `changed` with the records that have a change."""
-        counts = sa.true() if with_extras else ~outbox.c.is_extra
-        self._db.fill(changed, sa.select(outbox.c.seq).where(self._ledger.owns(outbox), counts).distinct())
 
     def _add(
         self, source: sa.FromClause, change: dict[str, Any], condition: Condition, order: Sequence[Any]

@@ -20,12 +20,14 @@ class Accounts:
         self._is_all_queued = queue.lines_queued == self._staged.count_lines()
         plan.skipped += self._window.dropped
 
-    def idle_rows(self) -> Counter[str | None]:
-        """The staged records that have no change: by the reason to skip them, and None if they have lines."""
-        if self._is_all_queued:
-            return Counter()
-        self._queue.note_rows(with_extras=False)
-        return self._staged.count_by_reason(self._queue.is_idle)
+    def count_queued(self) -> Counter[str | None]:
+        """Returns the staged records that have no change: by the reason to skip them, and None if they have lines."""
+        if not self._is_all_queued:
+            self._plan.queued = self._queue.note_rows(with_extras=False)
+            return self._staged.count_by_reason(self._queue.is_idle)
+        has_one_each = not self._staged.has_rows_of_several_lines
+        self._plan.queued = self._queue.lines_queued if has_one_each else self._staged.count()
+        return Counter()
 
     def resolve_problems(self) -> None:
         """Drop the problems that this window has dealt with, unless a change of theirs is yet to have its outcome."""

@@ -7,7 +7,8 @@ from typing import Any, Protocol
 from target_airship.ledger.sync_ledger import Approval, SyncLedger
 from target_airship.plan.guards import Guard
 from target_airship.stage.window import Window
-from target_airship.syncs.base import Notes, Sync
+from target_airship.syncs.base import Sync
+from target_airship.syncs.notes import Notes
 
 
 class Witness(Protocol):

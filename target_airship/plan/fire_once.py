@@ -1,30 +1,37 @@
-"""Events and messages: a row fires the first time that its key is seen, and its line is the proof that it has."""
+"""A row fires the first time that its key is seen, and its line is the proof that it has."""
 
+import time
 from collections import Counter
 from collections.abc import Iterable
 
 import sqlalchemy as sa
 
 from target_airship.ledger.departures import Departures
-from target_airship.ledger.staged import Fate, keyless
+from target_airship.ledger.lines import Lines
+from target_airship.ledger.staged import keyless
+from target_airship.ledger.sync_ledger import SyncLedger
 from target_airship.ledger.tables import Effect
-from target_airship.model import CLOCK_SLACK_SECONDS, DAY, Action, Verdict
+from target_airship.model import CLOCK_SLACK_SECONDS, DAY, Verdict
 from target_airship.plan import guards
+from target_airship.plan.context import Context
+from target_airship.plan.endless import Endless
 from target_airship.plan.guards import Guard
 from target_airship.plan.identity import READING, Response, Transition
 from target_airship.plan.mirroring import Mirroring
-from target_airship.plan.planner import Planner
+from target_airship.plan.recording import Recording
 from target_airship.stage.keys import event_key, firing_key
 from target_airship.stage.translator import Staging
-from target_airship.state import Phase
+from target_airship.state import Phase, SyncState
 from target_airship.syncs.base import Sync
+from target_airship.syncs.declaring import Scope
 
 REMEMBER_STREAM_KEYS_SECONDS = 7 * DAY
 
 
-class FireOnce(Planner):
+class FireOnce(Recording):
     kind_of_mode = "model"
     fires = True
+    scopes = frozenset([Scope.EVERY_SYNC, Scope.FIRING])
 
     @classmethod
     def staging(cls, sync: Sync) -> Staging:
@@ -53,9 +60,7 @@ class FireOnce(Planner):
         )
 
     def _phase_after(self, transition: Transition) -> Phase:
-        if transition.response.records:
-            return Phase.RECORDING_AGAIN
-        return self._recording_if_skipped(super()._phase_after(transition))
+        return Phase.RECORDING_AGAIN if transition.response.records else super()._phase_after(transition)
 
     def _choose_records(self) -> None:
         if self._has_problems:
@@ -69,23 +74,9 @@ class FireOnce(Planner):
                 expired = self._problems.expire(self._staged, self._now, airships=now, **limits)
             self._plan.give_up("left unsent by an earlier run, and too late to send", expired)
 
-    @property
-    def _has_whole_model(self) -> bool:
-        """A message is about the model as it is: a cart that has left it is no longer abandoned."""
-        trusted = self._sync.settings["trust_end_of_input"]
-        return self._sync.is_message and not self._why_not_whole(trusted=trusted, mirror=True)
-
-    def _fates_withdrawn(self) -> list[Fate]:
-        return list(Fate) if self._has_whole_model else [Fate.WAIT]
-
-    def _discard_absent(self) -> int:
-        if self._has_whole_model and not self._plan.tripped:
-            return self._problems.drop_absent(self._window.first_seq, rejected_too=True)
-        return super()._discard_absent()
-
     def _find_changes(self) -> None:
         self._diff.find_unfired()
-        self._suppressed.skip_suppressed()
+        self._skip_suppressed()
         if self._sync.lifetime and not self._is_recording:
             self._check_times()
 
@@ -94,15 +85,17 @@ class FireOnce(Planner):
         sync, new = self._sync, self._new
         dated = self._diff.is_fresh & (new.verdict == Verdict.SEND) & (new.occurred > 0)
         earliest, latest = self._staged.span_of_times(dated)
-        if not earliest:
-            return
-        seems_timely = self._now - sync.lifetime < earliest and latest <= self._now + CLOCK_SLACK_SECONDS
-        # Airship refuses an untimely event by itself, but would send a stale message.
-        if (seems_timely and not sync.is_message) or not (now := self._context.witness.now()):
+        if not (
+            earliest and self._may_be_untimely(earliest, latest) and (now := self._context.witness.now())
+        ):
             return
         self._staged.skip(dated & (new.occurred < now - sync.lifetime), sync.too_old())
         if reason := sync.too_early():
             self._staged.reject(dated & (new.occurred > now + CLOCK_SLACK_SECONDS), reason)
+
+    def _may_be_untimely(self, earliest: int, latest: int) -> bool:
+        """By this machine's clock, which saves a request. If that is wrong, Airship refuses the event itself."""
+        return earliest <= self._now - self._sync.lifetime or latest > self._now + CLOCK_SLACK_SECONDS
 
     @property
     def _fires_now(self) -> sa.ColumnElement[bool]:
@@ -117,8 +110,6 @@ class FireOnce(Planner):
         self._queue.add_lines(self._diff.is_fresh & self._fires_now, body=None, effect=effect)
 
     def _guards(self) -> Iterable[Guard | None]:
-        if self._sync.is_message:
-            yield guards.messages(self._sync, self._outbox.count(Action.SEND))
         is_blank = self._window.read and not (
             self._window.known or self._staged.any(self._new.item.is_not(None))
         )
@@ -197,22 +188,27 @@ class FireOnEntry(Mirroring, FireOnce):
         self._note_removals_made()
 
 
-class FireStream(FireOnce):
+class FireStream(Endless, FireOnce):
     """It has no first run and no cap, and remembers a key for a week."""
-
-    kind_of_mode = "stream"
-    is_endless = True
 
     @classmethod
     def staging(cls, sync: Sync) -> Staging:
         return Staging(event_key, departures=False, place_for_key=True)
 
-    @property
-    def _needs_history(self) -> bool:
-        return False
+    @classmethod
+    def recall(cls, context: Context, state: SyncState) -> None:
+        cls.prune(context.ledger, state)
+        super().recall(context, state)
+
+    @classmethod
+    def prune(cls, ledger: SyncLedger, state: SyncState) -> None:
+        if state.identity.get("mode") == cls.kind_of_mode:
+            with ledger.db.transaction():
+                before = int(time.time()) - REMEMBER_STREAM_KEYS_SECONDS
+                Lines(ledger).forget_older_than(before, from_seq=state.identity_since)
 
     @property
-    def _has_whole_model(self) -> bool:
+    def _needs_history(self) -> bool:
         return False
 
     def _response_to(self, part: str) -> Response:
@@ -223,16 +219,6 @@ class FireStream(FireOnce):
         return Phase.LIVE
 
     def _choose_records(self) -> None:
-        notes = self._context.notes
-        if (
-            self._state.identity.get("mode") == self.kind_of_mode
-            and abs(self._now - notes.get("_forgot_at", 0)) > 3600
-        ):
-            notes["_forgot_at"] = self._now  # Now and then is enough, and it reads every line.
-            with self._ledger.db.transaction():
-                self._stored.forget_older_than(
-                    self._now - REMEMBER_STREAM_KEYS_SECONDS, from_seq=self._state.identity_since
-                )
         # Deleted records are staged only to cancel unsent ones of earlier runs. A record of this input still fires.
         if self._window.stages_cancellations:
             first_seq = self._window.first_seq

@@ -2,17 +2,16 @@
 
 from target_airship.ledger.staged import Fate
 from target_airship.ledger.tables import Effect
+from target_airship.plan.endless import Endless
 from target_airship.plan.planner import Planner
 from target_airship.stage.keys import natural_key, row_key
 from target_airship.stage.translator import Staging
 from target_airship.syncs.base import Sync
 
 
-class Forward(Planner):
+class Forward(Endless):
     """Every record counts, in its order, since each may say something that the others do not."""
 
-    kind_of_mode = "stream"
-    is_endless = True
     holds_rows = False
     overtaken_by = "key"
 
@@ -29,12 +28,10 @@ class Forward(Planner):
 
     def _find_changes(self) -> None:
         self._diff.find_all()
-        self._suppressed.skip_suppressed()
+        self._skip_suppressed()
 
     def _queue_changes(self) -> None:
-        self._queue.add_lines(
-            self._diff.is_to_send, order=self._delivery_order(), effect=Effect.NONE, source=None
-        )
+        self._queue.add_lines(self._diff.is_to_send, order=self._sync.order, effect=Effect.NONE, source=None)
 
 
 class Resend(Planner):
@@ -50,7 +47,7 @@ class Resend(Planner):
 
     def _find_changes(self) -> None:
         self._diff.find_all()
-        self._suppressed.skip_suppressed()
+        self._skip_suppressed()
 
     def _queue_changes(self) -> None:
         self._queue.add_lines(self._diff.is_to_send, effect=Effect.NONE, body=None, request=None)

@@ -11,6 +11,8 @@ from target_airship.syncs.base import Sync
 from target_airship.wording import counted
 
 FEW_ROWS = 10
+NOTHING_SENT = "Nothing was sent or removed"
+LIST_UNCHANGED = "The list was left as it was"
 _FULL_REFRESH = "with --full-refresh if the tap is incremental"
 
 
@@ -72,13 +74,13 @@ def changed_identity(sync: Sync, transition: Transition, identity: Identity, row
     )
 
 
-def removals(sync: Sync, leaving: int, held: int) -> Guard | None:
+def removals(sync: Sync, leaving: int, held: int, nothing_done: str = NOTHING_SENT) -> Guard | None:
     if not leaving or not is_too_many(leaving, held, limit := sync.settings["max_removed_percent"]):
         return None
     return Guard(
         "removals",
         leaving,
-        f"{nothing_done(sync)}: {leaving:,} of the {held:,} entries that it holds would go, which is more than "
+        f"{nothing_done}: {leaving:,} of the {held:,} entries that it holds would go, which is more than "
         f"`max_removed_percent` ({limit:g}). If the model is right, {_approve(sync)} lets the next run go ahead. "
         "For a model that is meant to turn over, set `max_removed_percent: 100` on the sync.",
     )
@@ -97,7 +99,7 @@ def foreign_list(sync: Sync, *, maker: str | None, size: int, rows: int) -> Guar
     return Guard(
         "its list",
         loss,
-        f"{nothing_done(sync)}: `{sync.replaces}` has {size:,} channels in Airship, and this sync, which has no "
+        f"{LIST_UNCHANGED}: `{sync.replaces}` has {size:,} channels in Airship, and this sync, which has no "
         f"history of it, would replace them with {counted(rows)}. {why}. Give another `list`, or use {_approve(sync)} "
         "to take it over.",
     )
@@ -134,7 +136,3 @@ def recorded_nothing(sync: Sync, read: int) -> Guard:
         "all of them would look new once the model or `where` was put right. Check both. If none of these rows is the "
         f"sync's, use {_approve(sync)}.",
     )
-
-
-def nothing_done(sync: Sync) -> str:
-    return "The list was left as it was" if sync.replaces else "Nothing was sent or removed"

@@ -1,6 +1,6 @@
 """Rule 3: a history belongs to one sync. What a sync's identity is, and what follows when part of it changes."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -19,7 +19,7 @@ Identity = dict[str, str]
 READING = "reading"
 """Stands for a part that changes when an upgrade has made the sync read its rows differently."""
 
-_READABLE = ("mode", "key", "api_url", "stream", "deleted_column", "list")
+_READABLE = ("mode", "key", "api_url", "stream", "deleted_column", "list", "on_remove")
 _LIST_SYNTAX = str.maketrans("[]", "()", "'")
 _NO_CHANGE_OF_SETTINGS = ("name", "renamed_from", "resync")
 
@@ -43,6 +43,8 @@ class Transition:
     response: Response = Response()
     may_be_another_job: bool = False
     is_first_run_flag_enough: bool = True
+    forgets_for: tuple[str, ...] = ()
+    """The parts whose change makes it forget."""
 
 
 def identity_of(sync: Sync, *, kind_of_mode: str, key: list[str] | None, api_url: str) -> Identity:
@@ -65,22 +67,26 @@ def compare(
     scopes: Mapping[str, list[str]],
     respond: Callable[[str], Response],
     *,
-    fires: bool,
+    counted: Collection[Scope],
     may_be_shared: bool,
 ) -> Transition:
     """A part that either side lacks is adopted. `may_be_shared` is for an unnamed sync that has a history."""
     transition = Transition()
     for name in (name for name in now if before.get(name, now[name]) != now[name]):
         counts = scopes.get(name, [Scope.EVERY_SYNC])
-        response = (
-            respond(name) if Scope.EVERY_SYNC in counts or (fires and Scope.FIRING in counts) else Response()
-        )
+        response = respond(name) if any(scope in counted for scope in counts) else Response()
         is_shared = may_be_shared and Scope.UNNAMED in counts
         if response != Response() or is_shared:
             transition = _joined(
                 transition, name, _in_words(name, before[name], now[name]), response, is_shared
             )
     return transition
+
+
+def reverses_rows(before: Identity, now: Identity) -> bool:
+    """Whether a row that asked for something now asks for its removal, or the other way round."""
+    kinds = {before.get("mode", now["mode"]), now["mode"]}
+    return len(kinds) > 1 and "remove" in kinds
 
 
 def settings_digest(sync: Sync, api_url: str) -> str:
@@ -101,6 +107,7 @@ def _joined(so_far: Transition, name: str, words: str, new: Response, is_shared:
         Response(old.asks or asks, old.forgets or new.forgets, old.records or new.records),
         so_far.may_be_another_job or is_shared,
         so_far.is_first_run_flag_enough and is_covered,
+        so_far.forgets_for + (name,) * new.forgets,
     )
 
 

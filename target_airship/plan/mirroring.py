@@ -17,6 +17,7 @@ class Mirroring(Planner):
     """Each run brings every row, so it keeps no record for the next, and each record stands for its whole row."""
 
     keeps_unsent = False
+    _nothing_done = guards.NOTHING_SENT
     _is_withholding = False
 
     @classmethod
@@ -68,7 +69,7 @@ class Mirroring(Planner):
         if self._is_withholding or not since or self._sync.settings["max_removed_percent"] >= 100:
             return []
         found = (
-            guards.removals(self._sync, *self._share_leaving(seq))
+            guards.removals(self._sync, *self._share_leaving(seq), self._nothing_done)
             for seq in sorted({since, self._window.first_seq})
         )
         return [max(filter(None, found), key=lambda guard: guard.rows, default=None)]
@@ -77,6 +78,5 @@ class Mirroring(Planner):
         if not (self._is_withholding or self._unproven):
             self._plan.removals_due_since = None
 
-    def _discard_absent(self) -> int:
-        is_whole = not (self._is_withholding or self._plan.tripped or self._unproven)
-        return self._problems.drop_absent(self._window.first_seq, rejected_too=is_whole)
+    def _drop_unwanted_problems(self) -> None:
+        self._discard_absent(rejected_too=not (self._is_withholding or self._plan.tripped or self._unproven))

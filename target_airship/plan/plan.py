@@ -23,6 +23,8 @@ class Plan:
     holds_state: bool = False
     """The tap must start over, though nothing has failed."""
     removals_due_since: int | None = None
+    queued: int = 0
+    """The rows that have a change in the outbox."""
     # The rows that need no request.
     unchanged: int = 0
     skipped: Counter[str] = field(default_factory=Counter)

@@ -5,18 +5,20 @@ from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from target_airship.input.evidence import Evidence
 from target_airship.ledger.consents import Consents
+from target_airship.ledger.database import Condition
 from target_airship.ledger.diff import Diff
-from target_airship.ledger.lines import Lines
+from target_airship.ledger.lines import EVERY_LINE, Lines
 from target_airship.ledger.outbox import Outbox, Terms
 from target_airship.ledger.problems import Problems
 from target_airship.ledger.queueing import Queue
 from target_airship.ledger.staged import Fate
 from target_airship.ledger.suppressed_rows import SuppressedRows
-from target_airship.model import Action, Standing, Verdict
+from target_airship.ledger.sync_ledger import SyncLedger
+from target_airship.model import KeptRecord, Problem, Standing, Verdict
 from target_airship.plan import guards, identity, unsent
 from target_airship.plan.accounts import Accounts
 from target_airship.plan.context import Context
@@ -27,6 +29,7 @@ from target_airship.stage import partial
 from target_airship.stage.translator import Staging
 from target_airship.state import Phase, SyncState
 from target_airship.syncs.base import Sync, logger
+from target_airship.syncs.declaring import Scope
 from target_airship.upgrading import first_run
 
 
@@ -38,9 +41,16 @@ class Planner(ABC):
     is_endless: ClassVar[bool] = False
     keeps_unsent: ClassVar[bool] = True
     fires: ClassVar[bool] = False
-    removes_every_row: ClassVar[bool] = False
+    revives: ClassVar[bool] = False
+    """Whether a live row can end the suppression of a user whom the sync has uninstalled."""
     holds_rows: ClassVar[bool] = True
     overtaken_by: ClassVar[str | None] = None
+    logs_every_send: ClassVar[bool] = False
+    """Otherwise the history has only the latest, through the line that it left."""
+    shares_holdings: ClassVar[bool] = False
+    """Whether it leaves in place what another such sync of its type holds."""
+    scopes: ClassVar[frozenset[Scope]] = frozenset([Scope.EVERY_SYNC])
+    """Those in which a setting is part of its identity."""
 
     def __init__(self, context: Context, state: SyncState, evidence: Evidence) -> None:
         self._context = context
@@ -84,20 +94,15 @@ class Planner(ABC):
     @classmethod
     def recall(cls, context: Context, state: SyncState) -> None:
         """Called once a run, ahead of its input."""
-        runs = {approval.run for approval in context.approvals}
-        unsent.recall(
-            context.window,
-            context.sync,
-            context.ledger,
-            settings=context.settings,
-            approved_runs=runs,
-            removes=cls.removes_every_row,
-        )
+        unsent.recall(context, cls._fate_of)
 
     @classmethod
-    def shares_holdings(cls, sync: Sync) -> bool:
-        """Whether it leaves in place what another such sync of its type holds."""
-        return False
+    def _fate_of(cls, problem: Problem, record: KeptRecord, context: Context) -> Fate | None:
+        return unsent.fate_of(problem, record, context)
+
+    @classmethod
+    def prune(cls, ledger: SyncLedger, state: SyncState) -> None:
+        """Called now and then while endless input is read."""
 
     @property
     def reads_other_syncs(self) -> bool:
@@ -117,16 +122,17 @@ class Planner(ABC):
             return Response()
         return Response(asks=part != "key" or self._sync.takes_removals, forgets=True)
 
+    @property
+    def _lines_to_forget(self) -> Condition:
+        """If a change of identity makes it forget."""
+        return EVERY_LINE
+
     def _phase_after(self, transition: Transition) -> Phase:
         return Phase.STARTING if self._state.phase is Phase.NEW else self._state.phase
 
     def _guards(self) -> Iterable[Guard | None]:
         """Those that would trip for what is queued, in the order in which a person should hear of them."""
-        return (
-            [guards.uninstalls(self._sync, self._outbox.count(Action.REMOVE))]
-            if self._sync.uninstalls
-            else []
-        )
+        return []
 
     def _commit_lines(self) -> None:  # noqa: B027 (not every strategy has any)
         """Make the changes to the lines that need no request. No guard has tripped."""
@@ -134,11 +140,13 @@ class Planner(ABC):
     def _after_trip(self) -> None:  # noqa: B027
         """A guard has tripped."""
 
-    def _discard_absent(self) -> int:
-        """Drop the problems of earlier runs that are no longer wanted. Returns how many were unsent."""
+    def _drop_unwanted_problems(self) -> None:
+        """Of earlier runs."""
         if not self._plan.tripped:
             self._problems.drop_mirrors_removals(self._window.first_seq)
-        return 0
+
+    def _skip_suppressed(self) -> None:
+        self._suppressed.skip_suppressed()
 
     def _count_idle(self, rows: Counter[str | None]) -> None:
         """`rows` need no request: by the reason to skip them, and None if they have lines to send."""
@@ -152,9 +160,7 @@ class Planner(ABC):
         """Leave one record for each key."""
         window, staged = self._window, self._staged
         if window.has_natural_key and (window.stages_cancellations or self.staging(self._sync).lapses):
-            # Another row of a person's is no reason to leave them subscribed, but is one to spare them an uninstall.
-            is_request = self.removes_every_row and not self._sync.uninstalls
-            since = 0 if is_request else window.first_seq
+            since = self._matches_count_from
             self._skip(staged.drop_beside_others(Verdict.IGNORE, window.first_seq, from_seq=since))
         if self._has_problems:
             staged.withdraw(self._fates_withdrawn())
@@ -172,9 +178,19 @@ class Planner(ABC):
     def _keep_records(self, accounts: Accounts) -> None:
         accounts.keep_records()
 
-    def _rivals(self) -> list[int]:
-        """The syncs that must add again whatever this one removes."""
-        return []
+    @property
+    def _matches_count_from(self) -> int:
+        """Under a natural key, a record that fails `where` gives way to one that matches, from this number on."""
+        return self._window.first_seq
+
+    @property
+    def _has_anything_to_start_on(self) -> bool:
+        return bool(self._window.read) or self._staged.any()
+
+    def _identity_guard(self) -> Guard:
+        return guards.changed_identity(
+            self._sync, self._transition, self._identity, self._outbox.count_rows()
+        )
 
     def _fates_withdrawn(self) -> list[Fate]:
         return [Fate.WAIT]
@@ -197,11 +213,12 @@ class Planner(ABC):
             self._identity | {identity.READING: "now"},
             identity.scopes(sync),
             self._response_to,
-            fires=self.fires,
+            counted=self.scopes,
             may_be_shared=self._has_history and not sync.has_own_name,
         )
         self._phase = self._phase_after(self._transition)
-        self._stored = Lines(self._ledger, disowned=self._transition.response.forgets)
+        disowned = self._lines_to_forget if self._transition.response.forgets else None
+        self._stored = Lines(self._ledger, disowned=disowned)
         self._diff = Diff(self._stored, self._staged)
         self._suppressed = SuppressedRows(
             self._ledger, self._staged, self._diff, is_user=window.is_about_users
@@ -243,13 +260,11 @@ class Planner(ABC):
         if self._state.phase is Phase.NEW:
             if is_allowed or not self._needs_history:
                 return None
-            if self._window.read or self._staged.any() or self._skips_first_run:
+            if self._has_anything_to_start_on:
                 return guards.lost_ledger(sync, self._ledger.db.name, self._outbox.count_rows())
             self._phase = Phase.NEW  # With no rows there is nothing to stop, and no consent to start either.
         elif transition.response.asks and not (is_allowed and transition.is_first_run_flag_enough):
-            guard = guards.changed_identity(sync, transition, self._identity, self._outbox.count_rows())
-            # The size of an endless sync's window is a matter of chance, so an approval cannot go by it.
-            return replace(guard, rows=0) if self.is_endless else guard
+            return self._identity_guard()
         return None
 
     def _adopt_identity(self) -> None:
@@ -264,21 +279,18 @@ class Planner(ABC):
                 " and the ".join(self._transition.changes),
             )
         if response.forgets:
-            self._stored.forget_all()
+            self._stored.forget_disowned()
             plan.removals_due_since = None
-        if self._state.identity.get("mode", self.kind_of_mode) != self.kind_of_mode and "remove" in (
-            self._state.identity["mode"],
-            self.kind_of_mode,
-        ):
-            self._problems.drop_rejected(before_seq=self._window.first_seq)  # They asked for the opposite.
+        if identity.reverses_rows(self._state.identity, self._identity):
+            self._problems.drop_rejected(before_seq=self._window.first_seq)
         plan.starts_again = self._starts_again
 
     def _account_for_rows(self) -> None:
-        plan, accounts = self._plan, Accounts(self._context, self._queue, self._plan)
-        self._count_idle(accounts.idle_rows())
+        accounts = Accounts(self._context, self._queue, self._plan)
+        self._count_idle(accounts.count_queued())
         if self._has_problems or self._staged.has_merged or self._staged.has_recalled:
             accounts.resolve_problems()
-            plan.give_up("left unsent by an earlier run, and not in this model", self._discard_absent())
+            self._drop_unwanted_problems()
         if self._outbox.any():
             self._keep_records(accounts)
             self._outbox.set_terms(self._terms())
@@ -296,42 +308,16 @@ class Planner(ABC):
             one_change_a_row=not (self._staged.has_rows_of_several_lines or self._queue.has_removals),
             overtaken_by=self.overtaken_by,
             keeps_history=bool(context.config["history_days"]),
-            # An endless sync of profiles or tags has no lines that could point to its requests.
-            logs_every_send=sync.is_message or sync.keeps_consent or self.is_endless,
-            mirrors=self._rivals(),
-            uninstalls=sync.uninstalls,
-            on_request=self.removes_every_row,
+            logs_every_send=self.logs_every_send,
             subjects_are_users=window.is_about_users,
             erasures=self._suppressed.erasures_to_note(),
         )
 
     # For the strategies.
 
-    def _delivery_order(self) -> list[Any]:
-        """One that brings together the changes that can share a request. Otherwise they go in input order."""
-        if self._sync.packs_by_item:
-            return self._queue.by_item(self._staged.table, self._diff.is_to_send)
-        return [self._new.subject] if self._sync.items_field else []
-
-    @property
-    def _skips_first_run(self) -> bool:
-        return self._sync.settings.get("initial") == "skip"
-
-    @property
-    def _is_recording(self) -> bool:
-        return self._phase in (Phase.RECORDING, Phase.RECORDING_AGAIN)
-
-    def _recording_if_skipped(self, phase: Phase) -> Phase:
-        """Until a run with rows has ended well, `initial` can still be corrected."""
-        return Phase.RECORDING if phase is Phase.STARTING and self._skips_first_run else phase
-
-    def _finish_recording(self, obstacle: str | None) -> None:
-        if obstacle:
-            self._plan.faults.append(
-                f"The first run is not finished, so nothing will be sent yet: {obstacle}"
-            )
-        else:
-            self._plan.phase = Phase.LIVE
+    def _discard_absent(self, *, rejected_too: bool) -> None:
+        rows = self._problems.drop_absent(self._window.first_seq, rejected_too=rejected_too)
+        self._plan.give_up("left unsent by an earlier run, and not in this model", rows)
 
     @property
     def _starts_again(self) -> bool:

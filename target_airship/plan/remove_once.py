@@ -6,23 +6,27 @@ from target_airship.plan.planner import Planner
 from target_airship.stage.keys import row_key
 from target_airship.stage.translator import Staging
 from target_airship.syncs.base import Sync
+from target_airship.syncs.declaring import Scope
 
 _MOST_FINGERPRINT_CHARACTERS = 13_000  # A thousand different records for one key.
 
 
 class RemoveOnce(Planner):
     kind_of_mode = "remove"
-    removes_every_row = True
+    scopes = frozenset([Scope.EVERY_SYNC, Scope.REMOVING])
 
     @classmethod
     def staging(cls, sync: Sync) -> Staging:
         return Staging(row_key, lapses="where" in sync.settings)
 
     @property
-    def _needs_history(self) -> bool:
-        return self._sync.uninstalls
+    def _matches_count_from(self) -> int:
+        """A person's kept request stands, whatever other row of theirs comes."""
+        return 0
 
     def _response_to(self, part: str) -> Response:
+        if part == "on_remove":  # It can only have become milder.
+            return Response()
         return Response(asks=True) if part == READING else super()._response_to(part)
 
     def _weigh_records(self) -> None:
@@ -30,14 +34,13 @@ class RemoveOnce(Planner):
 
     def _find_changes(self) -> None:
         self._diff.find_requested(resync=self._sync.settings["resync"])
-        if not self._sync.removals_are_objections:
-            self._suppressed.skip_suppressed()
+        self._skip_suppressed()
 
     def _queue_changes(self) -> None:
         diff, request = self._diff, self._sync.removal_request(self._context.notes)
         self._queue.add_lines(
             diff.is_to_send,
-            order=self._delivery_order(),
+            order=self._sync.order,
             action=Action.REMOVE,
             novelty=diff.novelty(by_key=False),
             body=None,
@@ -52,3 +55,10 @@ class RemoveOnce(Planner):
         )
         if self.staging(self._sync).lapses:
             self._stored.lapse(self._staged)
+
+
+class ObjectOnce(RemoveOnce):
+    """Each row passes on a person's wish to leave."""
+
+    def _skip_suppressed(self) -> None:
+        """Their wish goes even if they are suppressed."""

@@ -58,6 +58,10 @@ class Reporter:
         for fault in [plan.tripped.message] if plan.tripped else plan.faults:
             tally.fail(fault)
 
+    def count_as_unsent(self, plan: Plan) -> None:
+        """The ledger has failed with the outcomes in it, and only the next run can find them."""
+        self._tally.counts.update(unsent=plan.queued, unchanged=plan.unchanged)
+
     def count_results(self, plan: Plan, results: Results, carried_unchanged: bool) -> None:
         tally = self._tally
         tally.counts["sent" if carried_unchanged else "unchanged"] += plan.unchanged
@@ -65,9 +69,8 @@ class Reporter:
             is_removal, name = result.action is Action.REMOVE, COUNTED_AS[result.outcome]
             if plan.tripped and is_removal:
                 tally.withheld_removals += rows
-                if (
-                    not self._planner.keeps_unsent and result.is_extra
-                ):  # Not a row to keep: the next model decides anew.
+                # A mirror's removal is no row to keep, since its next model decides anew.
+                if result.is_extra and not self._planner.keeps_unsent:
                     continue
             tally.from_ledger += rows * result.is_extra
             if result.outcome is Outcome.ACCEPTED and not is_removal:
@@ -76,9 +79,8 @@ class Reporter:
             tally.counts["removed" if is_removal and name == "sent" else name] += rows
         for reason, rows in results.skip_reasons.items():
             tally.skip_reasons.add(reason, rows)
-        if (
-            results.sent_since_erased
-        ):  # Only the log names them, since a failure's message is kept in the ledger.
+        if results.sent_since_erased:
+            # Only the log names them, since a failure's message is kept in the ledger.
             logger.error(
                 "%s: erased while a request was on its way: %s",
                 tally.name,
@@ -182,9 +184,8 @@ class Reporter:
             # Without a model to stand in, a record that is rejected again counts again.
             has_model = planner.holds_rows and not planner.is_endless
             tally.newly_rejected += problem.since is None or (is_from_input and not has_model)
-            if (
-                planner.is_endless and kinds < len(tally.rejection_reasons) <= _MOST_LOGGED
-            ):  # No summary may come.
+            # An endless run may never come to its summary.
+            if planner.is_endless and kinds < len(tally.rejection_reasons) <= _MOST_LOGGED:
                 logger.warning("%s: rejected a row. %s", tally.name, problem.reason)
         elif self._doubts_logged < _MOST_LOGGED or planner.is_endless:
             self._doubts_logged += 1

@@ -84,10 +84,6 @@ class Tally:
         if redact(message) not in self.errors:
             self.errors.append(redact(message))
 
-    def give_up_counting(self) -> None:
-        """The ledger has failed with the outcomes in it. Until the next run finds them, the rows count as unsent."""
-        self.counts["unsent"] += self.read + self.from_ledger - self.counts.total()
-
     def as_last_run(self, run: str) -> dict[str, Any]:
         errors = [_QUOTED.sub("", error) for error in (*self.errors, self.after_state) if error]
         counts = {"read": self.read, "from_ledger": self.from_ledger} | {

@@ -102,11 +102,11 @@ def _kind(name: str, column: str, binding: Binding, settings: Mapping[str, Any])
 class Profile:
     """Reads a record as {"attributes": {key: value}, "tags": {group: tags}}. None and [] mean clear."""
 
-    def __init__(self, settings: Mapping[str, Any], notes: dict[str, Any]) -> None:
+    def __init__(self, settings: Mapping[str, Any], keys: dict[str, str], groups: dict[str, str]) -> None:
+        """It keeps `keys` and `groups` up to date with the attributes and tag groups that it meets."""
         self._settings = settings
-        # Kept between runs: a row that has left has no columns to say what it had set.
-        self.keys: dict[str, str] = notes.setdefault("attribute_keys", {})
-        self.groups: dict[str, str] = notes.setdefault("tag_groups", {})
+        self.keys = keys
+        self.groups = groups
 
     def reader(self, binding: Binding) -> Callable[[Record], dict[str, Any]]:
         attributes = attribute_cells(binding, self._settings)

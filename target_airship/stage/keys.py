@@ -10,7 +10,7 @@ from target_airship.rows.binding import Binding
 from target_airship.rows.errors import BadRow
 from target_airship.rows.identifiers import comparable, storable
 from target_airship.rows.values import to_json
-from target_airship.syncs.base import Sync
+from target_airship.syncs.base import Content, Sync
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,9 @@ def event_key(sync: Sync, binding: Binding) -> Key:
     """In endless input a person can have many events, so the identifier is no key."""
     if declared := _declared(sync, binding):
         return declared
-    if sync.is_message and binding.layout.from_singer:  # A tap repeats records after a crash.
+    if (
+        sync.content is Content.MESSAGES and binding.layout.from_singer
+    ):  # A tap repeats records after a crash.
         raise _no_key(binding)
     return Key(lambda seq, record, subject: str(seq), [])  # A kept record keeps its number.
 

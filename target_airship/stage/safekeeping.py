@@ -17,6 +17,7 @@ from target_airship.rows.values import Converter, to_json
 from target_airship.stage import kept
 from target_airship.stage.translator import Numbered
 from target_airship.syncs.base import Sync
+from target_airship.syncs.notes import Notes
 
 
 class Safekeeping:
@@ -57,7 +58,7 @@ def _bound(sync: Sync, layout: Layout) -> Binding | None:
     binding = None
     with suppress(Failure):
         screen(binding := sync.bind(layout), sync.settings)
-        sync.reader(binding, {})
+        sync.reader(binding, Notes())
     return binding
 
 

@@ -18,7 +18,8 @@ from target_airship.rows.identifiers import digest
 from target_airship.rows.screen import screen
 from target_airship.rows.values import to_json
 from target_airship.stage.keys import Key
-from target_airship.syncs.base import Notes, Sync
+from target_airship.syncs.base import Content, Sync
+from target_airship.syncs.notes import Notes
 
 Rows = list[tuple[Any, ...]]
 Numbered = Iterable[tuple[int, Record]]
@@ -124,7 +125,7 @@ class Translator:
             raise error.in_column(self._column) from None
         if self._sync.settings["skip_anonymous"]:
             # A message's key is noted all the same: gaining an identifier does not make its row new.
-            raise (Skip if self._sync.is_message else Ignored)("no identifier")
+            raise (Skip if self._sync.content is Content.MESSAGES else Ignored)("no identifier")
         raise BadRow(f"Column `{self._column}` is empty. To pass over such rows, set `skip_anonymous: true`.")
 
     def _what_is_known(self, seq: int, record: Record) -> tuple[str | None, str | None]:

@@ -21,8 +21,9 @@ from target_airship.stage import kept
 from target_airship.stage.spool import Spool
 from target_airship.stage.translator import Numbered, Staging, Translation, Translator
 from target_airship.state import SyncState
-from target_airship.syncs.base import Notes, Sync, logger
+from target_airship.syncs.base import Sync, logger
 from target_airship.syncs.lists import ListSync
+from target_airship.syncs.notes import Notes
 from target_airship.upgrading import old_reading
 
 
@@ -35,8 +36,7 @@ class Window:
         self._notes = notes
         self._state = state
         self.made_old_requests = old_reading.made_the_requests(sync, settings, state.rendered_under)
-        problems = Problems(ledger)
-        self.stages_cancellations = has_problems = problems.any_open()
+        self.stages_cancellations = has_problems = Problems(ledger).any_open()
         # A record that fails `where` takes the place of a kept one, and so does one whose key has fired.
         self._staging = (
             replace(staging, cancellations=True, only_unknown_keys=False) if has_problems else staging
@@ -48,7 +48,7 @@ class Window:
         self.staged = Staged(ledger, paged=isinstance(sync, ListSync))
         self.spool = Spool()
         self.layout = state.layout
-        self.first_seq = self.next_seq = max(state.next_seq, problems.last_seq() + 1)
+        self.first_seq = self.next_seq = Lines(ledger).next_seq(state.next_seq)
         self._signature: list[str] | None = None
         self._kept_signature: list[str] | None = None
         self.columns: set[str] = set()
@@ -108,7 +108,9 @@ class Window:
         stream = Stream("", msgspec.structs.replace(self.layout, declared=False))
         read = [*zip(records, stream.learn([each.record for _, each in records]), strict=True)]
         try:
-            translator = Translator(self._sync, stream.layout, self._notes if is_taken else {}, self._staging)
+            translator = Translator(
+                self._sync, stream.layout, self._notes if is_taken else Notes(), self._staging
+            )
         except Failure:
             return {}
         needed, origin = translator.binding.needed, self._sync.origin
@@ -124,7 +126,7 @@ class Window:
             lines = Translation([], [], lines.choices, Counter())
         self.staged.add(lines.sendable, lines.unsendable, lines.choices)
         keys = {seq: translator.key_of(seq, record) for seq, record in usable}
-        if self._sync.keeps_consent:
+        if self._sync.content.has_consent:
             self._add_opt_outs(
                 translator,
                 [

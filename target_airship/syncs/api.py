@@ -50,6 +50,14 @@ def accepted(answer: Answer) -> Answer:
     return answer
 
 
+def accepted_whole(answer: Answer) -> Answer:
+    """For a request about tags or subscriptions, where a warning names a group or list that took nothing."""
+    try:
+        return accepted(answer)
+    except Warned as warning:
+        raise Refused(str(warning)) from None
+
+
 def is_about_a_tag_group(error: StatusError) -> bool:
     """Such as the 403 for a secure one, which concerns only the rows that name it."""
     return error.status != 401 and "tag group" in error.reason.lower()

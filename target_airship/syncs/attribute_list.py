@@ -3,7 +3,6 @@
 import csv
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any
 
@@ -21,9 +20,10 @@ from target_airship.syncs import probes
 from target_airship.syncs.api import (
     Api,
 )
-from target_airship.syncs.base import Notes, RowReader, Strategy
+from target_airship.syncs.base import RowReader, Strategy
 from target_airship.syncs.declaring import not_identifying
 from target_airship.syncs.lists import LIST_OPTIONS, ListSync, csv_line
+from target_airship.syncs.notes import ListHeader, Notes
 from target_airship.syncs.profiles import ATTRIBUTES, without_later
 
 _PREFIX = "ua_attributes_"
@@ -32,27 +32,14 @@ _MOST_COLUMNS = 101
 _UNKNOWN_ATTRIBUTE = 40014
 
 
-@dataclass
-class _Header:
-    """This run's. Plain JSON shows its columns row by row, so it can grow."""
-
-    identifier: str = ""
-    columns: dict[str, str] = field(default_factory=dict)
-    """What follows the identifier, each with the column behind it."""
-    narrowest: int = _MOST_COLUMNS
-
-    def grow(self, binding: Binding, cells: list[Cell]) -> list[str]:
-        if binding.identifier == "msisdn":
-            self.columns.setdefault("sms_sender", "sms_sender")
-        self.columns |= {name: column for name, column, _ in cells}
-        self.identifier = binding.identifier.replace("named_user_id", "named_user")
-        self.narrowest = min(self.narrowest, len(self.columns))
-        return list(self.columns)
-
-
-def _header(notes: Notes) -> _Header:
-    header: _Header = notes.setdefault("_header", _Header())
-    return header
+def _grow(header: ListHeader, binding: Binding, cells: list[Cell]) -> list[str]:
+    before = len(header.columns) if header.identifier else None
+    if binding.identifier == "msisdn":
+        header.columns.setdefault("sms_sender", "sms_sender")
+    header.columns |= {name: column for name, column, _ in cells}
+    header.identifier = binding.identifier.replace("named_user_id", "named_user")
+    header.has_grown |= before not in (None, len(header.columns))
+    return list(header.columns)
 
 
 class AttributeList(ListSync):
@@ -127,7 +114,9 @@ class AttributeList(ListSync):
         ]
         by_phone = binding.identifier == "msisdn"
         read_sender = binding.fields(self.fields, required=["sms_sender"] * by_phone)
-        names, read_cells = _header(notes).grow(binding, cells), reader(cells)
+        names, read_cells = _grow(notes.header, binding, cells), reader(cells)
+        if binding.identifier == "named_user_id":  # For an audit, since the sync may keep no lines.
+            notes.attribute_keys = {name: name for name in names}
         empty = dict.fromkeys(name for name, _, _ in cells) if self.is_snapshot else {}
 
         def read_csv(record: Record, subject: str) -> Sequence[Line]:
@@ -144,26 +133,26 @@ class AttributeList(ListSync):
         return body if self.is_snapshot or not self.settings["changed_only"] else without_later(body, later)
 
     def header(self, notes: Notes) -> str:
-        if len((header := _header(notes)).columns) >= _MOST_COLUMNS:
+        if len((header := notes.header).columns) >= _MOST_COLUMNS:
             raise Failure(f"An attribute list can have {_MOST_COLUMNS} columns. Map fewer, or use two syncs.")
         return str(csv_line((header.identifier, *header.columns)))
 
     def csv_lines(self, bodies: list[str], notes: Notes) -> list[str]:
-        names = list((header := _header(notes)).columns)
+        names = list((header := notes.header).columns)
         if self.settings["changed_only"]:
             rows = (
                 (body["subject"], {"sms_sender": body.get("sms_sender")} | body.get("attributes", {}))
                 for body in map(decode, bodies)
             )
             return [csv_line((subject, *map(cells.get, names))) for subject, cells in rows]
-        if header.narrowest == len(names):
+        if not header.has_grown:
             return bodies
         return [csv_line(cells + [""] * (1 + len(names) - len(cells))) for cells in csv.reader(bodies)]
 
     def explain(self, error: Invalid, notes: Notes) -> str:
         if error.code != _UNKNOWN_ATTRIBUTE:
             return str(error)
-        columns = _header(notes).columns
+        columns = notes.header.columns
         named = [name for name in columns if re.search(rf"(?<!\w){re.escape(name)}(?!\w)", error.reason)]
         suspects = [f"{name} (column {columns[name]})" for name in named or columns]
         return (

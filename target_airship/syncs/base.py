@@ -14,16 +14,14 @@ from airship_plugin.errors import SettingsError
 from airship_plugin.settings import Schema
 from target_airship.input.layout import Layout
 from target_airship.input.objects import Record
-from target_airship.model import Action, Change, KeptRecord, Line
+from target_airship.model import Action, Change, KeptRecord, Line, Order
 from target_airship.rows.binding import Binding
 from target_airship.rows.errors import BadValue
 from target_airship.rows.values import Converter
 from target_airship.syncs.api import Access, Answer, Api
+from target_airship.syncs.notes import Notes
 
 logger = logging.getLogger("target-airship")
-
-Notes = dict[str, Any]
-"""What a sync type keeps in the ledger between runs. A note whose name starts with `_` lasts only for the run."""
 
 RowReader = Callable[[Record, str], Sequence[Line]]
 """From a record and its subject to its lines. Raises `BadRow` or `Skip`."""
@@ -53,6 +51,25 @@ class Strategy(Enum):
     """Send every record of endless input, and remember none."""
     RESEND = auto()
     """Send every row in every run, and remember none."""
+
+
+class Content(Enum):
+    """What a sync sends, where that adds rules to its strategy or its delivery."""
+
+    PLAIN = auto()
+    USERS = auto()
+    UNINSTALLS = auto()
+    """Named users, who are uninstalled when their row leaves or asks for it."""
+    ADDRESSES = auto()
+    """Email addresses or phone numbers, with their consent."""
+    TAGS = auto()
+    SUBSCRIPTIONS = auto()
+    MESSAGES = auto()
+
+    @property
+    def has_consent(self) -> bool:
+        """Whether a change comes with what the ledger knows of the person's choices."""
+        return self in (Content.ADDRESSES, Content.SUBSCRIPTIONS)
 
 
 MEMBERSHIP_MODES = {
@@ -91,16 +108,10 @@ class Sync(ABC):
     ignores_case: ClassVar[bool] = False
     """Its identifier is the same in any letter case, and its converter gives it in lower case."""
 
+    sends: ClassVar[Content] = Content.PLAIN
+    order: ClassVar[Order] = Order.AS_READ
     items_field: ClassVar[str] = ""
-    """For tags and subscriptions: the field that lists a row's items, which other syncs may hold as well."""
-    packs_by_item: ClassVar[bool] = False
-    """Whether changes about different subjects can share a request by their item."""
-    is_message: ClassVar[bool] = False
-    keeps_consent: ClassVar[bool] = False
-    """Its changes come with what the ledger knows of the person's choices."""
-    subscribes: ClassVar[bool] = False
-    removes_deleted_rows: ClassVar[bool] = True
-    """If not, it takes away only what a live row has replaced."""
+    """For tags and subscriptions: the field that lists a row's items."""
 
     def __post_init__(self) -> None:
         self.constants  # noqa: B018 (to refuse a wrong one now)
@@ -112,6 +123,11 @@ class Sync(ABC):
     @property
     def strategy(self) -> Strategy:
         return self.modes[self.mode]
+
+    @property
+    def content(self) -> Content:
+        """What its type `sends`, unless its settings say otherwise."""
+        return self.sends
 
     @classmethod
     def fields_in(cls, mode: str) -> Mapping[str, Converter]:
@@ -162,18 +178,14 @@ class Sync(ABC):
         return False
 
     @property
-    def uninstalls(self) -> bool:
-        return False
-
-    @property
     def last_actions(self) -> list[Action]:
         """Those that wait until every sync of the run has sent the rest, so that none can undo them."""
-        return [Action.REMOVE] if self.uninstalls else []
+        return []
 
     @property
     def removals_are_objections(self) -> bool:
         """Whether they pass on a person's wish, and so go even if the person is suppressed."""
-        return self.uninstalls or self.keeps_consent
+        return self.content.has_consent
 
     @property
     def replaces(self) -> str | None:
@@ -211,15 +223,16 @@ class Sync(ABC):
 
     def verb(self, action: Action) -> str:
         """For people to read."""
-        return "uninstall" if action is Action.REMOVE and self.uninstalls else action.value
+        return action.value
 
     def advice(self, sent: int) -> str | None:
         """For the summary of a run that has sent this many rows."""
         return None
 
-    def describe_item(self, item: str) -> Any:
+    @staticmethod
+    def describe_item(item: str) -> dict[str, str]:
         """For people to read."""
-        return item or None
+        return {"item": item}
 
     @abstractmethod
     def check(self, api: Api) -> Iterator[str]:

@@ -10,7 +10,8 @@ from target_airship.rows.binding import Binding
 from target_airship.syncs import probes
 from target_airship.syncs.api import Access, Answer, Api, accepted
 from target_airship.syncs.audiences import any_device_type, attribute_audience, tag_audience
-from target_airship.syncs.base import Notes, RowReader, Strategy, subjects
+from target_airship.syncs.base import RowReader, Strategy, subjects
+from target_airship.syncs.notes import Notes
 from target_airship.syncs.profiles import ATTRIBUTES, ON_EMPTY, TAG_GROUPS, ProfileSync
 
 

@@ -25,7 +25,7 @@ from target_airship.syncs.api import (
     accepted,
     airship_time,
 )
-from target_airship.syncs.base import ChoiceReader, Strategy
+from target_airship.syncs.base import ChoiceReader, Content, Strategy
 from target_airship.syncs.profiles import ATTRIBUTES, TAG_GROUPS, ProfileSync
 
 Choices = dict[str, int]
@@ -45,8 +45,8 @@ class ConsentSync(ProfileSync):
     access = Access("chn", other_scope=", and `nu` to associate named users")
     modes = {"upsert": Strategy.UPSERT, "stream": Strategy.FORWARD}
     options = ATTRIBUTES | TAG_GROUPS
-    keeps_consent = takes_several_requests = True
-    removes_deleted_rows = False
+    sends = Content.ADDRESSES
+    takes_several_requests = True
 
     device_type: ClassVar[str]
     noun: ClassVar[str]
@@ -167,7 +167,7 @@ class ConsentSync(ProfileSync):
 
 
 def consent_of(change: Change) -> Consent:
-    assert change.consent is not None, "The delivery attaches one for each type that `keeps_consent`."
+    assert change.consent is not None, "The delivery attaches one wherever the content `has_consent`."
     return change.consent
 
 

@@ -24,8 +24,9 @@ from target_airship.syncs.api import (
     Api,
 )
 from target_airship.syncs.audiences import any_device_type, attribute_audience
-from target_airship.syncs.base import Notes, RowReader
+from target_airship.syncs.base import RowReader
 from target_airship.syncs.declaring import identifying
+from target_airship.syncs.notes import Notes
 from target_airship.syncs.once import OnceSync, firing, once_options
 
 _LONGEST = 255

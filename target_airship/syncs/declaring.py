@@ -11,6 +11,7 @@ class Scope(StrEnum):
 
     EVERY_SYNC = "every sync"
     FIRING = "events and messages"
+    REMOVING = "`remove` mode"
     UNNAMED = "a sync with no name of its own"
 
 

@@ -10,8 +10,9 @@ from target_airship.rows.binding import Binding
 from target_airship.rows.values import decode, to_json
 from target_airship.syncs import consent
 from target_airship.syncs.api import Answer, Api, accepted, escaped, found
-from target_airship.syncs.base import Notes, RowReader
+from target_airship.syncs.base import RowReader
 from target_airship.syncs.consent import LOCALE, Choices, ConsentSync, consent_of
+from target_airship.syncs.notes import Notes
 
 
 def in_lower_case(address: str) -> str:

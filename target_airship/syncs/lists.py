@@ -15,8 +15,9 @@ from target_airship.syncs.api import (
     Access,
     Api,
 )
-from target_airship.syncs.base import Notes, Sync
+from target_airship.syncs.base import Sync
 from target_airship.syncs.declaring import Scope, identifying
+from target_airship.syncs.notes import Notes
 
 _LONGEST_NAME = 64
 _ILLEGAL = re.compile(r"[^A-Za-z0-9_-]+")
@@ -102,7 +103,7 @@ class ListSync(Sync):
         return str(extra.get("sync", "")) if extra.get("created_by") == self.signature["created_by"] else None
 
     def is_own(self, described: Mapping[str, Any], notes: Notes) -> bool:
-        return self.maker_of(described) == self.signature["sync"] or notes.get("created") == self.list_name
+        return self.maker_of(described) == self.signature["sync"] or notes.created == self.list_name
 
     def check_ownership(self, described: Mapping[str, Any], notes: Notes) -> None:
         if not (self.is_own(described, notes) or self.names_its_list):
@@ -115,7 +116,7 @@ class ListSync(Sync):
         present = self.listing(api)
         if self.list_name in present:
             renamed = self.maker_of(present[self.list_name]) == self.settings.get("renamed_from", False)
-            self.check_ownership(present[self.list_name], {"created": self.list_name} if renamed else {})
+            self.check_ownership(present[self.list_name], Notes(created=self.list_name if renamed else ""))
         else:
             yield (
                 f"the list `{self.list_name}`: it is not there yet, and the first run will create it."

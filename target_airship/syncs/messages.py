@@ -17,8 +17,9 @@ from target_airship.rows.errors import BadRow, BadValue
 from target_airship.rows.profile import map_setting
 from target_airship.syncs import probes
 from target_airship.syncs.api import Answer, Api
-from target_airship.syncs.base import Notes, RowReader
+from target_airship.syncs.base import Content, RowReader
 from target_airship.syncs.declaring import identifying, not_identifying
+from target_airship.syncs.notes import Notes
 from target_airship.syncs.once import RETRY_SECONDS, OnceSync, once_options
 from target_airship.syncs.removals import time_reader
 
@@ -59,7 +60,7 @@ def message_options(*, most: int) -> dict[str, Schema]:
 
 
 class MessageSync(OnceSync):
-    is_message = True
+    sends = Content.MESSAGES
     most_in_flight = 4
 
     @property

@@ -6,7 +6,7 @@ from typing import Any
 from airship_plugin.errors import SettingsError
 from airship_plugin.settings import setting
 from target_airship.input.objects import Record
-from target_airship.model import Change, Line, Novelty
+from target_airship.model import Action, Change, Line, Novelty
 from target_airship.rows import identifiers as ids
 from target_airship.rows import profile, values
 from target_airship.rows.binding import Binding
@@ -14,8 +14,9 @@ from target_airship.rows.errors import BadRow, BadValue
 from target_airship.syncs import probes
 from target_airship.syncs.api import Access, Answer, Api, Needless, Refused, Unknown, accepted, escaped
 from target_airship.syncs.audiences import any_device_type
-from target_airship.syncs.base import Notes, RowReader, Strategy, subjects
-from target_airship.syncs.declaring import not_identifying
+from target_airship.syncs.base import Content, RowReader, Strategy, subjects
+from target_airship.syncs.declaring import Scope, identifying
+from target_airship.syncs.notes import Notes
 from target_airship.syncs.profiles import ATTRIBUTES, ON_EMPTY, TAG_GROUPS, ProfileSync
 from target_airship.syncs.removals import OCCURRED, as_requests
 
@@ -53,6 +54,7 @@ class NamedUsers(ProfileSync):
         "remove": Strategy.REMOVE_ONCE,
         "stream": Strategy.FORWARD,
     }
+    sends = Content.USERS
     identifiers = {"named_user_id": ids.named_user_in_path("tags", "associate", "disassociate", "uninstall")}
     fields = {"associate": _channels, "disassociate": _channels}
     removal_fields = OCCURRED
@@ -60,18 +62,19 @@ class NamedUsers(ProfileSync):
         ATTRIBUTES
         | TAG_GROUPS
         | ON_EMPTY
-        | not_identifying(
-            {
-                "on_remove": setting(
+        | {
+            "on_remove": identifying(
+                setting(
                     "string",
                     "What follows when no row names a user any more. Must be given in `mirror` and `remove` modes.",
                     enum=["nothing", "clear", "uninstall"],
                 ),
-                "max_uninstalls_per_run": setting(
-                    "integer", "If more are due, nobody is uninstalled.", minimum=0, default=100
-                ),
-            }
-        )
+                Scope.REMOVING,
+            ),
+            "max_uninstalls_per_run": identifying(
+                setting("integer", "If more are due, nobody is uninstalled.", minimum=0, default=100)
+            ),
+        }
     )
 
     def __post_init__(self) -> None:
@@ -91,6 +94,21 @@ class NamedUsers(ProfileSync):
     @property
     def uninstalls(self) -> bool:
         return self.settings.get("on_remove") == "uninstall" and self.takes_removals
+
+    @property
+    def content(self) -> Content:
+        return Content.UNINSTALLS if self.uninstalls else self.sends
+
+    @property
+    def last_actions(self) -> list[Action]:
+        return [Action.REMOVE] if self.uninstalls else []
+
+    @property
+    def removals_are_objections(self) -> bool:
+        return self.uninstalls
+
+    def verb(self, action: Action) -> str:
+        return "uninstall" if action is Action.REMOVE and self.uninstalls else action.value
 
     @property
     def may_remove_the_unknown(self) -> bool:
@@ -116,7 +134,7 @@ class NamedUsers(ProfileSync):
         return read
 
     def removal_request(self, notes: Notes) -> str:
-        return values.to_json({} if self.uninstalls else profile.Profile(self.settings, notes).cleared())
+        return values.to_json({} if self.uninstalls else self.profile(notes).cleared())
 
     def advice(self, sent: int) -> str | None:
         if sent < _WORTH_A_LIST or self.settings.get("tag_groups") or self.mode == "stream":

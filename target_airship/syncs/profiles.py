@@ -7,9 +7,11 @@ from target_airship.input.objects import Record
 from target_airship.model import Line
 from target_airship.rows import profile
 from target_airship.rows.binding import Binding
+from target_airship.rows.profile import Profile
 from target_airship.rows.values import decode, to_json
-from target_airship.syncs.base import Notes, RowSync
+from target_airship.syncs.base import RowSync
 from target_airship.syncs.declaring import not_identifying
+from target_airship.syncs.notes import Notes
 
 ATTRIBUTES = not_identifying(profile.ATTRIBUTES)
 TAG_GROUPS = not_identifying(profile.TAG_GROUPS)
@@ -17,8 +19,11 @@ ON_EMPTY = not_identifying(profile.ON_EMPTY)
 
 
 class ProfileSync(RowSync):
+    def profile(self, notes: Notes) -> Profile:
+        return Profile(self.settings, notes.attribute_keys, notes.tag_groups)
+
     def profile_reader(self, binding: Binding, notes: Notes) -> Callable[[Record], dict[str, Any]]:
-        return profile.Profile(self.settings, notes).reader(binding)
+        return self.profile(notes).reader(binding)
 
     def require_a_map(self, binding: Binding) -> None:
         if not (self.settings.get("attributes") or self.settings.get("tag_groups")):

@@ -11,8 +11,9 @@ from target_airship.rows.binding import Binding
 from target_airship.rows.errors import BadValue
 from target_airship.syncs import consent
 from target_airship.syncs.api import Answer, Api, Needless, accepted, airship_time, escaped, found
-from target_airship.syncs.base import Notes, RowReader
+from target_airship.syncs.base import RowReader
 from target_airship.syncs.consent import LOCALE, Choices, ConsentSync, consent_of
+from target_airship.syncs.notes import Notes
 
 _SMS = ""  # Its one topic: the fields are plainly `opted_in` and `opted_out`.
 _SENDER = {"sms_sender": ids.named_user_in_path()}
@@ -60,6 +61,10 @@ class SmsChannels(ConsentSync):
     def place_reader(self, binding: Binding) -> Callable[[Record], tuple[str, str]]:
         read_sender = binding.fields(_SENDER, ["sms_sender"])
         return lambda record: (read_sender(record)["sms_sender"], "{}")
+
+    @staticmethod
+    def describe_item(item: str) -> dict[str, str]:
+        return {"sender": item}
 
     def send_row(self, api: Api, change: Change, body: dict[str, Any], latest: Choices) -> Answer:
         known, channel = consent_of(change), _look_up(api, change)

@@ -10,8 +10,9 @@ from target_airship.rows import identifiers as ids
 from target_airship.rows.binding import Binding
 from target_airship.syncs.api import Api, found
 from target_airship.syncs.audiences import any_device_type
-from target_airship.syncs.base import Notes, RowReader, Strategy
+from target_airship.syncs.base import RowReader, Strategy
 from target_airship.syncs.lists import LIST_OPTIONS, ListSync, csv_line
+from target_airship.syncs.notes import Notes
 
 
 class StaticList(ListSync):

@@ -10,7 +10,7 @@ from airship_client.errors import Denied
 from airship_client.named_users import scopes_by_list
 from airship_plugin.settings import setting
 from target_airship.input.objects import Record
-from target_airship.model import Change, Ending, Line, Novelty, choice, opts_in
+from target_airship.model import Change, Ending, Line, Novelty, Order, choice, opts_in
 from target_airship.rows import identifiers as ids
 from target_airship.rows import values
 from target_airship.rows.binding import Binding
@@ -19,18 +19,14 @@ from target_airship.syncs.api import (
     Access,
     Answer,
     Api,
-    accepted,
+    accepted_whole,
     airship_time,
     escaped,
 )
-from target_airship.syncs.base import (
-    MEMBERSHIP_MODES,
-    Notes,
-    RowReader,
-    RowSync,
-)
+from target_airship.syncs.base import MEMBERSHIP_MODES, Content, RowReader, RowSync
 from target_airship.syncs.consent import consent_of
 from target_airship.syncs.declaring import not_identifying
+from target_airship.syncs.notes import Notes
 from target_airship.syncs.removals import OCCURRED, as_requests, time_reader
 
 _lists = values.list_of(values.trimmed(128), most=100)
@@ -51,7 +47,7 @@ class SubscriptionLists(RowSync):
     fields = _ITEMS | OCCURRED
     key_fields = ("lists", "scopes")
     items_field = "lists"
-    keeps_consent = subscribes = True
+    sends, order = Content.SUBSCRIPTIONS, Order.BY_SUBJECT
     options = not_identifying(
         {
             "initial": setting(
@@ -86,7 +82,8 @@ class SubscriptionLists(RowSync):
             Line(line.item, occurred=read_time(record)) for line in read(record, user)
         ]
 
-    def describe_item(self, item: str) -> Any:
+    @staticmethod
+    def describe_item(item: str) -> dict[str, str]:
         return dict(zip(("list", "scope"), values.decode(item), strict=True))
 
     def share(self, change: Change) -> Hashable:
@@ -124,7 +121,7 @@ class SubscriptionLists(RowSync):
         if held is None and all(change.removes for change in changes):
             answer = {}  # Airship has no such user, and the request would create one.
         else:
-            answer = accepted(
+            answer = accepted_whole(
                 api.post(f"/api/named_users/scoped/{escaped(user)}", {"scoped": _scoped(changes)})
             )
         for change in changes:

@@ -7,7 +7,7 @@ from typing import Any
 
 from airship_client.errors import Denied, Invalid
 from target_airship.input.objects import Record
-from target_airship.model import Change, Line
+from target_airship.model import Change, Line, Order
 from target_airship.rows import identifiers as ids
 from target_airship.rows import values
 from target_airship.rows.binding import Binding
@@ -19,18 +19,12 @@ from target_airship.syncs.api import (
     Answer,
     Api,
     Refused,
-    Warned,
-    accepted,
+    accepted_whole,
     is_about_a_tag_group,
 )
 from target_airship.syncs.audiences import any_device_type, tag_audience
-from target_airship.syncs.base import (
-    MEMBERSHIP_MODES,
-    Notes,
-    RowReader,
-    RowSync,
-    subjects,
-)
+from target_airship.syncs.base import MEMBERSHIP_MODES, Content, RowReader, RowSync, subjects
+from target_airship.syncs.notes import Notes
 from target_airship.syncs.removals import OCCURRED, as_requests
 
 _MOST_SUBJECTS = 1000
@@ -59,15 +53,24 @@ class Tags(RowSync):
     companions = {"device_type": "channel_id"}
     key_fields = ("group", "tags")
     items_field = "tags"
-    packs_by_item = True
+    sends, order = Content.TAGS, Order.BY_ITEM
 
     @property
     def takes_removals(self) -> bool:
         return True
 
+    @property
+    def patterns(self) -> list[tuple[str | None, str | None]]:
+        """Each (group, tag) that it can name. None stands for whichever a row has."""
+        return [(self.constants.get("group"), tag) for tag in self.constants.get("tags", [None])]
+
     def reader(self, binding: Binding, notes: Notes) -> RowReader:
         read_fields = binding.fields(self.fields, required=["group"], present=["tags"])
         for_users = binding.identifier == "named_user_id"
+        if (
+            for_users and self.mode == "stream"
+        ):  # It keeps no lines, so only this tells an audit whose tags they are.
+            notes.tags += [each for each in self.patterns if each not in notes.tags]
 
         def lines(record: Record) -> list[Line]:
             row = read_fields(record)
@@ -80,7 +83,8 @@ class Tags(RowSync):
         read = binding.remembering(self.fields, lines)
         return as_requests(binding, read) if self.mode == "remove" else read
 
-    def describe_item(self, item: str) -> Any:
+    @staticmethod
+    def describe_item(item: str) -> dict[str, str]:
         _, group, tag = values.decode(item)
         return {"group": group, "tag": tag}
 
@@ -113,9 +117,7 @@ class Tags(RowSync):
         tags = {group: [tag for _, _, tag in items]}
         request = {"audience": {first.request: subjects(batch)}, "remove" if first.removes else "add": tags}
         try:
-            accepted(api.post(f"/api/{endpoint}/tags", request))
-        except Warned as warning:  # About the request's one group, so nothing was applied.
-            raise Refused(str(warning)) from None
+            accepted_whole(api.post(f"/api/{endpoint}/tags", request))
         except (Invalid, Denied) as error:
             if is_about_a_tag_group(error):
                 raise Refused(error.reason) from None

@@ -27,6 +27,7 @@ from target_airship.stage import kept
 from target_airship.state import Phase, SyncState
 from target_airship.syncs.email_channels import EmailChannels, capitals_of, in_lower_case
 from target_airship.syncs.named_users import linked_channels
+from target_airship.syncs.notes import Notes
 
 _FIRING = ("custom_events", "templated_push", "push", "sequence")
 _SHARING = ("tags", "subscription_lists", "email_channels")
@@ -92,7 +93,7 @@ class _OldSync:
             next_seq=memory["next_seq"],
             layout=msgspec.convert(memory["layout"], Layout),
             removals_due_since=memory["withheld_since"],
-            notes=memory["notes"],
+            notes=msgspec.convert(memory["notes"], Notes),
             upgraded=True,
             rendered_under=(memory["purpose"], ""),
         )

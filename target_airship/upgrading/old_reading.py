@@ -13,7 +13,7 @@ from target_airship.rows.deletion import is_deleted
 from target_airship.rows.errors import BadRow
 from target_airship.rows.identifiers import comparable, digest, identifier, storable
 from target_airship.rows.values import FLAGS, to_json
-from target_airship.syncs.base import Sync
+from target_airship.syncs.base import Content, Sync
 
 if TYPE_CHECKING:
     from target_airship.stage.translator import Translator
@@ -99,7 +99,11 @@ def made_the_requests(sync: Sync, settings: str, rendered_under: tuple[str, str]
     theirs, ours = rendered_under
     if ours or not theirs:
         return ours == settings
-    names = sync.settings.keys() - _NOT_IN_A_MESSAGES_DIGEST if sync.is_message else _IN_ANOTHER_SYNCS_DIGEST
+    names = (
+        sync.settings.keys() - _NOT_IN_A_MESSAGES_DIGEST
+        if sync.content is Content.MESSAGES
+        else _IN_ANOTHER_SYNCS_DIGEST
+    )
     given = {name: sync.settings.get(name) for name in names}
     deciding = {
         name: value

@@ -11,14 +11,6 @@ def target(sandbox, tmp_path):
         yield terminal
 
 
-@pytest.fixture(params=["sqlite", "postgresql"])
-def on_both(request, target):
-    """The target, with its ledger in each database in turn."""
-    if request.param == "postgresql":
-        target.ledger_url = request.getfixturevalue("postgres").url
-    return target
-
-
 @pytest.fixture(params=[EMAIL, SMS], ids=["email", "sms"])
 def medium(request):
     return request.param

@@ -8,7 +8,7 @@ from airship_plugin.errors import Failure
 from target_airship.commands import audit
 from target_airship.commands.options import operate
 from target_airship.target import TargetAirship
-from tests.target.conftest import _short_waits, on_both, target  # noqa: F401 (fixtures)
+from tests.target.conftest import _short_waits, target  # noqa: F401 (fixtures)
 from tests.target.harness import _signals_restored
 
 

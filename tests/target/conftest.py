@@ -23,11 +23,3 @@ def target(sandbox, tmp_path):
         closing(Target(sandbox, tmp_path, f"sqlite:///{tmp_path}/ledger.db")) as target,
     ):
         yield target
-
-
-@pytest.fixture(params=["sqlite", "postgresql"])
-def on_both(request, target):
-    """The target, with its ledger in each database in turn."""
-    if request.param == "postgresql":
-        target.ledger_url = request.getfixturevalue("postgres").url
-    return target

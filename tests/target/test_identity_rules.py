@@ -9,6 +9,7 @@ from target_airship.syncs.declaring import Scope
 from target_airship.target import TargetAirship
 
 SCOPES = {name: rule["identity"] for name, rule in SYNC_SETTINGS.items()} | {"api_url": [Scope.EVERY_SYNC]}
+FIRING = Scope.EVERY_SYNC, Scope.FIRING
 NOTHING, ASKS = Response(), Response(asks=True)
 FORGETS, RECORDS = Response(forgets=True), Response(asks=True, records=True)
 
@@ -32,7 +33,14 @@ def test_so_does_every_setting_of_every_type(kind):
 def change(responses, *, fires=False, may_be_shared=False):
     """Each part that is named changes, and the strategy responds to it as given."""
     before, now = dict.fromkeys(responses, "old"), dict.fromkeys(responses, "new")
-    return compare(before, now, SCOPES, responses.get, fires=fires, may_be_shared=may_be_shared)
+    return compare(
+        before,
+        now,
+        SCOPES,
+        responses.get,
+        counted=FIRING if fires else [Scope.EVERY_SYNC],
+        may_be_shared=may_be_shared,
+    )
 
 
 @pytest.mark.parametrize(
@@ -88,13 +96,13 @@ def test_what_follows_from_a_change(responses, kind, response, may_be_another_jo
     ("before", "now"), [({}, {"key": "a"}), ({"key": "a"}, {}), ({"key": "a"}, {"key": "a"})]
 )
 def test_a_part_that_is_the_same_or_that_either_side_lacks_changes_nothing(before, now):
-    found = compare(before, now, SCOPES, lambda _: ASKS, fires=True, may_be_shared=True)
+    found = compare(before, now, SCOPES, lambda _: ASKS, counted=FIRING, may_be_shared=True)
     assert (found.changes, found.response) == ((), NOTHING)
 
 
 def test_a_change_is_named_with_its_values_unless_they_are_digests():
     before, now = {"deleted_column": "gone", "values": "1f"}, {"deleted_column": "", "values": "2e"}
-    assert compare(before, now, SCOPES, lambda _: ASKS, fires=True, may_be_shared=True).changes == (
+    assert compare(before, now, SCOPES, lambda _: ASKS, counted=FIRING, may_be_shared=True).changes == (
         "`deleted_column` has changed from gone to none",
         "`values` has changed",
     )

@@ -98,7 +98,7 @@ def _few_rows_are_many(seed, monkeypatch):
         monkeypatch.setattr(database, "_ROWS_AT_A_TIME", 3)
         monkeypatch.setattr(postgresql, "_ROWS_WORTH_ANALYZING", 0)
         monkeypatch.setattr(sqlite, "_ROWS_PER_INSERT", 2)
-        monkeypatch.setattr(courier, "_FILE_EVERY_SECONDS", 0)
+        monkeypatch.setattr(courier.Courier, "_file_every_seconds", 0)
         monkeypatch.setattr(blocks, "BLOCK_BYTES", 150)
 
 

@@ -6,6 +6,7 @@ from decimal import Decimal
 import pytest
 
 from target_airship.syncs import TYPES
+from target_airship.syncs.base import Content
 from tests.target.harness import SEGMENT, TEMPLATE, channel_id, counted, lines, users
 
 USERS = {"type": "named_users"}
@@ -99,7 +100,9 @@ def test_a_dry_run_counts_as_the_real_run_does_with_retries_and_leftovers(target
     model = counted([*(EVERYONE if kind == "static_list" else EVERYONE[1:]), bad])
     dry, real = (target.run(sync, model, dry_run=dry_run, **ANY_REJECTS) for dry_run in (True, False))
     assert (dry.counts, dry.requests) == (real.counts, [])
-    is_discarded = TYPES[kind].is_message  # The unsent row is not in the whole model that follows.
+    is_discarded = (
+        TYPES[kind].sends is Content.MESSAGES
+    )  # The unsent row is not in the whole model that follows.
     assert (real.counts["rejected"], real.counts["sent"]) == (1, 1 if is_discarded else 2)
 
 

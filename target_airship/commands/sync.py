@@ -1,4 +1,4 @@
-"""What surrounds a run: the client and the files before it; the summary, report and alerts after."""
+"""The command when no option says otherwise: it sets up a run, and writes its summary, report and alerts."""
 
 import time
 import uuid
@@ -18,12 +18,12 @@ from target_airship.reporting.meters import Meters
 from target_airship.reporting.summary import failure_message, summary
 from target_airship.reporting.traffic import Traffic
 from target_airship.run import Run
-from target_airship.runner import Shared
 from target_airship.signals import Stop
+from target_airship.sync_runner import Shared
 from target_airship.syncs.base import logger
 
 
-class Session:
+class SyncCommand:
     def __init__(self, config: Mapping[str, Any], maps: Maps | None, stop: Stop) -> None:
         self._config = config
         self._maps = maps
@@ -34,7 +34,7 @@ class Session:
         self._resources = ExitStack()
         self._summary: list[str] = []
 
-    def sync(self, file: IO[str]) -> Counter[str]:
+    def execute(self, file: IO[str]) -> Counter[str]:
         """Returns the number of Singer messages of each type. Raises `Failure`."""
         try:
             with self._resources:

@@ -1,4 +1,4 @@
-"""One sync's way through a run: recover, stage, plan, deliver, report. In a run, only it stores the state."""
+"""One sync's way through a run: recover, stage, plan, deliver, report."""
 
 import tempfile
 import time
@@ -7,8 +7,6 @@ from concurrent.futures import Executor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
-
-import msgspec
 
 from airship_client.client import Client
 from airship_client.errors import AirshipError, Stopped
@@ -28,7 +26,7 @@ from target_airship.model import DAY, Action, Standing
 from target_airship.plan.context import Context
 from target_airship.plan.identity import settings_digest
 from target_airship.plan.plan import Plan
-from target_airship.plan.strategies import PLANNERS
+from target_airship.plan.strategies import planner_for
 from target_airship.recovery import close_outbox, recover, recover_dead_runs
 from target_airship.renaming import take_over_former_name
 from target_airship.reporting.files import JsonLines
@@ -39,7 +37,8 @@ from target_airship.signals import Stop
 from target_airship.stage.safekeeping import Safekeeping
 from target_airship.stage.translator import Numbered
 from target_airship.stage.window import Window
-from target_airship.state import Phase, SyncState, Trip
+from target_airship.state import Phase
+from target_airship.state_keeper import StateKeeper
 from target_airship.syncs.base import Sync
 
 _PRUNE_EVERY_SECONDS = 3600
@@ -81,9 +80,8 @@ class Runner:
         self._shared = shared
         self._ledger = SyncLedger(databases.own, shared.config["app_key"], tally.name)
         self._outbox, self._problems = Outbox(self._ledger), Problems(self._ledger)
-        self._planner = PLANNERS[sync.strategy]
+        self.planner = planner_for(sync)
         self._settings = settings_digest(sync, shared.client.hosts.rest)
-        self._state = SyncState(sync.type)
         self._is_open = self._has_recalled = self._has_planned = self._keeping_has_failed = False
         self._unplanned = self._pruned_at = 0
         self._plan: Plan | None = None
@@ -94,7 +92,7 @@ class Runner:
 
     @property
     def is_endless(self) -> bool:
-        return self._planner.is_endless
+        return self.planner.is_endless
 
     @property
     def unplanned(self) -> int:
@@ -177,23 +175,16 @@ class Runner:
         recover_dead_runs(
             self._databases.suppressions_from or ledger.db, ledger.app_key, only_uninstalls=True
         )
-        take_over_former_name(sync, ledger, self._save_as)
-        if stored := ledger.state():
-            self._state = SyncState.decode(stored)
-        if self._state.type != sync.type and self._state.phase is not Phase.NEW:
+        self._keeper = keeper = StateKeeper(sync, ledger)
+        take_over_former_name(sync, ledger, keeper)
+        state = keeper.state
+        if state.type != sync.type and state.phase is not Phase.NEW:
             raise Failure(
-                f"The ledger knows this name as a `{self._state.type}` sync, and a history cannot change its type. "
+                f"The ledger knows this name as a `{state.type}` sync, and a history cannot change its type. "
                 "Give it a `name` of its own, or drop the other's history with --forget."
             )
-        self._notes = msgspec.json.decode(to_json(self._state.notes))
-        self._window = window = Window(
-            sync,
-            ledger,
-            self._state,
-            self._notes,
-            self._planner.staging_after(self._state, sync),
-            self._settings,
-        )
+        staging = self.planner.staging_after(state, sync)
+        self._window = window = Window(sync, ledger, state, keeper.notes, staging, self._settings)
         self._first_seq = window.first_seq
         route = Route(
             shared.config,
@@ -202,8 +193,8 @@ class Runner:
             shared.stop,
             ledger,
             window,
-            self._notes,
-            self._save,
+            keeper.notes,
+            keeper.save_notes,
             self._note_signal,
         )
         self._delivery = delivery_for(sync, route, is_endless=self.is_endless)
@@ -212,7 +203,7 @@ class Runner:
             shared.config,
             ledger,
             window,
-            self._notes,
+            keeper.notes,
             self._delivery,
             shared.run,
             shared.client.hosts.rest,
@@ -220,7 +211,7 @@ class Runner:
             ledger.approvals(self._settings),
         )
         self._reporter = Reporter(
-            sync, self.tally, ledger, shared.config, shared.run, shared.rejects, self._planner
+            sync, self.tally, ledger, shared.config, shared.run, shared.rejects, self.planner
         )
         self._is_open = True
         self._reporter.report_doubts_of_dead_run()
@@ -228,7 +219,7 @@ class Runner:
     def _recall(self) -> None:
         if not self._has_recalled:
             self._has_recalled = True
-            self._planner.recall(self._context, self._state)
+            self.planner.recall(self._context, self._keeper.state)
 
     def _keep_at_once(self, layout: Layout, numbered: Numbered) -> None:
         try:
@@ -242,9 +233,7 @@ class Runner:
             ledger = self._ledger
             if opened := self._databases.records_to:
                 (ledger := SyncLedger(opened(), ledger.app_key, ledger.name)).lock()
-            # A later run with no input of its own needs the layout to read the records.
-            state = SyncState.decode(stored) if (stored := ledger.state()) else SyncState(self.sync.type)
-            self._save_as(ledger, msgspec.structs.replace(state, layout=layout))
+            StateKeeper(self.sync, ledger).save_layout(layout)
             self._safekeeping = Safekeeping(ledger, self.sync, run=self._shared.run, settings=self._settings)
         return self._safekeeping
 
@@ -252,44 +241,18 @@ class Runner:
         window, ledger = self._window, self._ledger
         if self.stream.layout.columns and not (self.is_endless and self.tally.read):
             window.layout = self.stream.layout
-        if window.layout is not self._state.layout:
+        if window.layout is not self._keeper.state.layout:
             window.check_columns()
         self._recall()
         if source := self._databases.suppressions_from:
             Suppressions(ledger.db, ledger.app_key).copy_from(source)
-        planner = self._planner(self._context, self._state, self.stream.evidence)
+        planner = self.planner(self._context, self._keeper.state, self.stream.evidence)
         planner.compare()
-        with ledger.db.transaction(alone=planner.reads_other_syncs):
-            plan = planner.commit()
-            state = self._state_after(plan)
-            self._save(state)
-        self._state, self._plan, self._has_planned, self._unplanned = state, plan, True, 0
+        plan = self._keeper.commit_plan(planner, self._context, self.stream.evidence)
+        self._plan, self._has_planned, self._unplanned = plan, True, 0
         if self._shared.plan_file and (plan.tripped or self._shared.config["dry_run"]):
             self._reporter.write_plan(self._shared.plan_file)
         return plan
-
-    def _state_after(self, plan: Plan) -> SyncState:
-        state, window, guard = self._state, self._window, plan.tripped
-        is_past = plan.approvals_used or (window.read and not self._problems.any_guarded())
-        tripped = None if is_past else state.tripped
-        if guard:
-            tripped = Trip(guard.name, guard.rows, self._shared.run, self._settings) if guard.name else None
-        return msgspec.structs.replace(
-            state,
-            type=self.sync.type,
-            phase=plan.phase,
-            identity=state.identity | (plan.identity or {}),
-            identity_since=window.first_seq if plan.starts_again else state.identity_since,
-            next_seq=window.next_seq,
-            layout=window.layout,
-            version=self.stream.evidence.version if window.read and not guard else state.version,
-            removals_due_since=plan.removals_due_since,
-            tripped=tripped,
-            rendered_under=(state.rendered_under[0], self._settings)
-            if window.made_old_requests
-            else state.rendered_under,
-            upgraded=state.upgraded and not (window.read and plan.identity),
-        )
 
     def _close_window(self) -> None:
         plan, self._plan = self._plan, None
@@ -300,7 +263,7 @@ class Runner:
             self._note_signal()
             results = close_outbox(self._ledger, self._window.spool)
         except BaseException:
-            self.tally.give_up_counting()
+            self._reporter.count_as_unsent(plan)
             raise
         self._reporter.count_results(plan, results, self._delivery.has_carried_unchanged)
         self._reporter.report_problems(first_seq=self._window.first_seq)
@@ -310,6 +273,7 @@ class Runner:
             if abs(time.time() - self._pruned_at) > _PRUNE_EVERY_SECONDS:  # Its end may never come.
                 with self._ledger.db.transaction():
                     self._prune()
+                    self.planner.prune(self._ledger, self._keeper.state)
 
     def _note_signal(self) -> None:
         """Ctrl-C is a person saying that this run was a mistake, so what it leaves waits for them."""
@@ -317,18 +281,15 @@ class Runner:
             self._outbox.leave_unsent_as(Standing.INTERRUPTED)
 
     def _end_run(self) -> None:
-        state, ledger, now = self._state, self._ledger, int(time.time())
+        ledger, tally, run = self._ledger, self.tally, self._shared.run
         if self._safekeeping and self._shared.stop.is_ctrl_c:
             self._safekeeping.interrupt(from_seq=self._first_seq)
-        if state.phase is Phase.NEW and not ledger.state():
+        if not ledger.state():
             return
-        if state.phase is Phase.STARTING and self.tally.read and not self.tally.errors:
-            state = msgspec.structs.replace(state, phase=Phase.LIVE)
-        if self._safekeeping:
-            state = msgspec.structs.replace(state, layout=self._window.layout)
+        report, layout = to_json(tally.as_last_run(run)), self._window.layout if self._safekeeping else None
         with ledger.db.transaction():
-            self._save(state, last_run=(report := to_json(self.tally.as_last_run(self._shared.run))))
-            History(ledger).add_run(self._shared.run, now, report)
+            self._keeper.end_run(report, has_begun=bool(tally.read and not tally.errors), layout=layout)
+            History(ledger).add_run(run, int(time.time()), report)
             self._prune()
 
     def _prune(self) -> None:
@@ -336,17 +297,6 @@ class Runner:
         self._pruned_at = now
         self._problems.prune(now)
         History(self._ledger).prune(before=now - days * DAY if days else now + 1)
-
-    def _save(self, state: SyncState | None = None, *, last_run: str | None = None) -> None:
-        notes = {name: note for name, note in self._notes.items() if not name.startswith("_")}
-        self._save_as(self._ledger, msgspec.structs.replace(state or self._state, notes=notes), last_run)
-
-    def _save_as(self, ledger: SyncLedger, state: SyncState, last_run: str | None = None) -> None:
-        ledger.save(
-            to_json(state),
-            shared_type=self.sync.type if self._planner.shares_holdings(self.sync) else None,
-            last_run=last_run,
-        )
 
     @contextmanager
     def _delivering(self) -> Iterator[None]:
