@@ -65,10 +65,23 @@ def _perishable(kind: type) -> type:
 
 
 class _Adapter(HTTPAdapter):
-    def get_connection_with_tls_context(self, *args: Any, **kwargs: Any) -> Any:
-        pool: Any = super().get_connection_with_tls_context(*args, **kwargs)
-        pool.ConnectionCls = _perishable(type(pool).ConnectionCls)
+    """It finds each host's pool once, since a transport never changes a host's proxy or CA bundle."""
+
+    def __init__(self, connections: int) -> None:
+        super().__init__(pool_maxsize=connections)
+        self._pools: dict[str, Any] = {}
+
+    def get_connection_with_tls_context(self, request: Any, *args: Any, **kwargs: Any) -> Any:
+        host = request.url.split("/", 3)[2]
+        if not (pool := self._pools.get(host)):
+            pool = super().get_connection_with_tls_context(request, *args, **kwargs)
+            pool.ConnectionCls = _perishable(type(pool).ConnectionCls)  # type: ignore[attr-defined]
+            self._pools[host] = pool
         return pool
+
+    def close(self) -> None:
+        self._pools.clear()
+        super().close()
 
 
 class Transport:
@@ -79,7 +92,7 @@ class Transport:
         self._observer = observer
         self._session = _Session()
         for scheme in ("http://", "https://"):
-            self._session.mount(scheme, _Adapter(pool_maxsize=connections))
+            self._session.mount(scheme, _Adapter(connections))
         self._environment = cache(self._read_environment)
 
     def send(
@@ -118,9 +131,12 @@ class Transport:
         if isinstance(payload, Path):
             with payload.open("rb") as file:  # Opened for each attempt, so a retry sends all of it.
                 return self._exchange(method, url, headers, file, **options)
-        # Prepared without the session, which would let ~/.netrc replace our credentials.
+        # Prepared without the session, which would let ~/.netrc replace our credentials, and without a cookie jar.
         request = requests.PreparedRequest()
-        request.prepare(method, url, {"User-Agent": "airship-singer", **headers}, data=payload)
+        request.prepare_method(method)
+        request.prepare_url(url, None)
+        request.prepare_headers({"User-Agent": "airship-singer", **headers})
+        request.prepare_body(payload, None)
         request.register_hook("response", _read_refusal)  # type: ignore[no-untyped-call]
         return self._session.send(request, timeout=self._timeout, allow_redirects=False, **options)
 

@@ -3,7 +3,7 @@
 import json
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from random import Random
 from typing import Any
 
@@ -25,6 +25,7 @@ _RUNS = 3, 6
 _RUNS_TO_RECOVER = 6
 _FIRST = "--allow-first-run"
 _TYPES = [*MODES, "named_users", "named_users", "subscription_lists", "templated_push", "tags"]
+_LIMITS = {"concurrency": 2, "max_rejected_percent": 100, "resync": True, "history_days": 0}
 _OUTCOMES = "sent", "unchanged", "skipped", "removed", "rejected", "in_doubt", "unsent"
 
 
@@ -146,6 +147,15 @@ class History:
         changes = {name: after.get(name) for name in before | after if before.get(name) != after.get(name)}
         self._tell("a change of settings", f"{old.known_as} gets {json.dumps(changes)}")
 
+    def _try_another_type(self, sync: Sync, extract: Extract) -> None:
+        """One run under the same name, after which the mistake is put right."""
+        setup = sync.setup
+        other = Setup.draw(self._dice, setup.slot, self._dice.choice(sorted(MODES.keys() - {setup.type})))
+        settings = replace(other, name=setup.name, table=setup.table).settings()
+        result = self._terminal.attempt([settings], extract.text, _FIRST, **self._settings)
+        self._tell("a change of type", f"{setup.known_as} is run as {other.type}: exit {result.code}", result)
+        forbid("A history was used by a sync of another type", not result.code or len(result.writes))
+
     def _wait_over_a_week(self) -> None:
         self._terminal.wait(9 * DAY)
         for sync in self._syncs:
@@ -165,7 +175,7 @@ class History:
         self._tell("a change of settings", f"api_url becomes {self._settings['api_url']}")
 
     def _change_a_limit(self) -> None:
-        name, value = self._dice.choice([("concurrency", 2), ("max_rejected_percent", 100), ("resync", True)])
+        name, value = self._dice.choice(list(_LIMITS.items()))
         self._settings[name] = value
         self._tell("a change of settings", f"{name} becomes {value}")
 
@@ -252,6 +262,8 @@ class History:
             if sync.consents:
                 sync.consents.judge(run, self._erasures.excused)
             sync.judge.judge(run, self._erasures.excused, lambda: self._operate("--status").log)
+            if run.is_green and run.rows and self._dice.random() < 0.03:
+                self._try_another_type(sync, run.extract)
             if run.passed_state:
                 sync.table.save_state()
             if not mishap.is_dry:

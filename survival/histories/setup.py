@@ -26,14 +26,14 @@ SCOPES = "app", "email"
 SMS_SENDER = "12345"
 
 _HARMLESS = {"resync": True, "skip_anonymous": True}
-_MAY_TURN_OVER = {"max_removed_percent": 100}
+_OF_MIRRORS = {"max_removed_percent": 100, "trust_end_of_input": True}
 _HARMLESS_BY_TYPE: dict[str, dict[str, Any]] = {
-    "named_users": {"max_uninstalls_per_run": 1, "on_empty": "remove", **_MAY_TURN_OVER},
-    "tags": _MAY_TURN_OVER,
-    "subscription_lists": _MAY_TURN_OVER,
+    "named_users": {"max_uninstalls_per_run": 1, "on_empty": "remove", **_OF_MIRRORS},
+    "tags": _OF_MIRRORS,
+    "subscription_lists": _OF_MIRRORS,
     "channels": {"on_empty": "remove"},
-    "static_list": {"wait_minutes": 5, **_MAY_TURN_OVER},
-    "attribute_list": {"wait_minutes": 5},
+    "static_list": {"wait_minutes": 5, **_OF_MIRRORS},
+    "attribute_list": {"wait_minutes": 5, "changed_only": True},
     "templated_push": {"max_pushes_per_run": 2, "options": {"expiry": 60}, "device_types": ["ios"]},
     "push": {"max_pushes_per_run": 2, "title": "News", "categories": ["news"]},
     "sequence": {"max_pushes_per_run": 2, "max_age_minutes": 600},

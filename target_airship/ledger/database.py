@@ -113,11 +113,14 @@ class Database(ABC):
         while True:
             rest = query.where(by > last).order_by(by)
             with self._in_index_order():
-                some = rest.limit(_ROWS_AT_A_TIME if bulky is None else self._fitting(rest, bulky)).subquery()
+                most = _ROWS_AT_A_TIME if bulky is None else self._fitting(rest, bulky)
+                some = rest.limit(most).subquery()
                 ((last, text),) = self.all(sa.select(sa.func.max(some.c[0]), self._as_json(some)))
             if last is None:
                 return
-            yield decode(text)
+            yield (page := decode(text))
+            if len(page) < most:
+                return
 
     def _fitting(self, rows: Query, bulky: sa.ColumnElement[Any]) -> int:
         most = _ROWS_AT_A_TIME

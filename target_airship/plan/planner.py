@@ -102,7 +102,8 @@ class Planner(ABC):
 
     @classmethod
     def prune(cls, ledger: SyncLedger, state: SyncState) -> None:
-        """Called now and then while endless input is read."""
+        """Called now and then while endless input is read. Most keep their lines for good."""
+        return
 
     @property
     def reads_other_syncs(self) -> bool:

@@ -320,6 +320,33 @@ def test_the_sync_that_uninstalled_a_user_brings_them_back_when_they_are_live_ag
     assert len(sandbox.named_users[ANN_ID].channels) == 1
 
 
+def test_a_user_who_is_brought_back_gets_that_runs_message_whatever_the_order_of_the_syncs(target, sandbox):
+    profiles = {**PROFILES, "name": "profiles", "mode": "upsert", "on_remove": "uninstall"}
+    target.first_run(profiles, counted([ANN, BOB]))
+    target.run(profiles, _without_ann(profiles))
+    target.first_run([{**SEND, "name": "welcome"}, profiles], [ANN])
+    assert messaged(sandbox) == [ANN_ID]
+
+
+def test_requests_that_were_only_cleared_are_due_when_the_sync_begins_to_uninstall(on_both, sandbox):
+    clear, first, later = {**ERASER, "on_remove": "clear", "attributes": ["city"]}, [ANN], [ANN, BOB]
+    on_both.run(PROFILES, later)
+    on_both.first_run(ERASER, first)
+    on_both.operate(ERASER, "--unsuppress", ANN_ID)
+    on_both.run(PROFILES, first)
+    on_both.run(clear, later)
+    assert cities(sandbox).keys() == {ANN_ID}
+
+    assert on_both.fail(ERASER, later, FIRST).says(
+        "`on_remove` has changed from clear to uninstall", "--approve"
+    )
+    assert len(sandbox.named_users) == 2
+    on_both.operate(ERASER, "--approve", "erase")
+    on_both.run(ERASER, later)
+    assert sandbox.named_users.keys() == {ANN_ID}  # Her request was carried out before she came back.
+    assert on_both.run(ERASER, later).requests == []
+
+
 @pytest.mark.parametrize("requested", ["before", "after"])
 def test_but_not_once_a_remove_sync_has_named_them(target, sandbox, requested):
     sync = {**PROFILES, "name": "profiles", "mode": "mirror", "on_remove": "uninstall"}

@@ -73,7 +73,7 @@ def test_a_repair_survives_an_outage_and_spares_a_user_who_has_joined_since(on_b
     tag_by_hand(sandbox, ["stale", "other", "u30"])
     on_both.run(VIP, counted(users(30)))
     audited(VIP, repair=True)
-    assert "unsettled 3" in audited(VIP, repair=True).stderr
+    assert "extra 3" in audited(VIP, repair=True).stderr
     sandbox.faults.add(status=503, times=None)
     on_both.fail(VIP, counted(users(31)), max_retries=0)
     sandbox.faults.clear()
@@ -259,6 +259,48 @@ def test_what_a_sync_without_lines_also_sets_is_not_judged(target, audited):
     assert "cannot be judged: `loyalty:vip`" in done.stderr
 
 
+def test_drift_is_reported_until_a_run_has_ended_it(on_both, audited, sandbox):
+    tag_by_hand(sandbox, ["stale"])
+    on_both.run([PROFILES, VIP], model := counted(users(2, city="Oslo", points=1, plan="free")))
+    sandbox.named_users["u0"].attributes["city"] = "Rome"
+    audited([PROFILES, VIP], repair=True)
+    on_both.run(PROFILES, model[1:])  # An incremental tap does not bring the row.
+    still = audited([PROFILES, VIP])
+    assert (still.returncode, still.brief) == (1, [("different", "u0"), ("extra", "stale")])
+    on_both.run([PROFILES, VIP], model)
+    assert audited([PROFILES, VIP]).findings == []
+
+
+def test_a_repair_spares_the_tags_of_a_stream_in_another_config_that_keeps_no_history(target, audited):
+    target.run(VIP | {"name": "live", "mode": "stream"}, [{"named_user_id": "newcomer"}], history_days=0)
+    target.run(VIP, counted(users(2)))
+    assert audited(VIP, repair=True).findings == []
+    target.run(VIP, counted(users(2)))
+    assert "newcomer" in target.tagged("vip")
+
+
+@pytest.mark.parametrize(
+    "other",
+    [PROFILES | {"name": "live", "mode": "stream"}, SCORES | {"changed_only": False}],
+    ids=["stream", "list"],
+)
+def test_a_repair_does_not_overwrite_what_a_job_without_lines_has_set(target, audited, sandbox, other):
+    target.run(PROFILES, model := users(1, city="Oslo", points=1, plan="free"))
+    target.run(other | {"attributes": ["points"]}, users(1, points=2))
+    assert audited(PROFILES).findings == []
+    sandbox.named_users["u0"].attributes["city"] = "Rome"
+    assert "Left 1 values" in audited(PROFILES, repair=True).stderr
+    target.run(PROFILES, model)
+    assert sandbox.named_users["u0"].attributes["points"] == 2
+
+
+def test_a_removal_has_some_minutes_to_settle_with_no_history_too(target, ask, sandbox):
+    target.run(VIP, counted(users(30)), history_days=0)
+    target.run(VIP, counted(users(29)), history_days=0)
+    tag_by_hand(sandbox, ["u29"])
+    assert "extra 0, unsettled 1" in ask(VIP, audit=True).stderr
+
+
 def test_channels_are_not_taken_for_named_users(target, audited):
     by_channel = [VIP | {"name": "devices"}, SCORES]
     target.run(PROFILES, users(1, city="Oslo"))
@@ -312,7 +354,8 @@ def test_a_tag_whose_group_was_cleared_on_request_is_not_missing(target, audited
     assert target.tagged("vip") == {"u1"}
 
 
-def test_an_erased_person_whom_airship_still_lists_is_no_drift_and_is_not_named(target, audited, sandbox):
+def test_an_erased_person_whom_airship_still_lists_is_no_drift_and_is_not_named(on_both, audited, sandbox):
+    target = on_both
     target.run(VIP, counted(users(2)))
     target.run(ERASE, users(1))
     tag_by_hand(sandbox, ["u0"])
