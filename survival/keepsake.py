@@ -87,9 +87,8 @@ def fill(ledger_url: str) -> None:
         # After two that set the rejected row apart.
         sandbox.faults.add(path="/api/push", status=500, when="after", skip=2)
         keeper.run("pushes", [IN_DOUBT], whole=False)
-        keeper.run(
-            "broadcasts", [CRASHED], whole=False, killed_after=2
-        )  # The first retries the rejected row.
+        # The first retries the rejected row.
+        keeper.run("broadcasts", [CRASHED], whole=False, killed_after=2)
         sandbox.faults.add(status=429, times=None)
         for name in ("events", "pushes", "sequences"):
             keeper.run(name, [UNSENT], whole=False)

@@ -73,9 +73,8 @@ class _ChunkedBody(io.BufferedIOBase):
         parts = [self._file.read1(max(most, io.DEFAULT_BUFFER_SIZE))]
         room, timeout, receive = most - len(parts[0]), self._socket.gettimeout(), self._socket.recv
         self._socket.settimeout(0)
-        with suppress(
-            OSError
-        ):  # No more has arrived, or the connection broke, which the next call will find.
+        # No more has arrived, or the connection broke, which the next call will find.
+        with suppress(OSError):
             while room > 0 and (part := receive(min(room, 2**16))):
                 parts.append(part)
                 room -= len(part)

@@ -12,7 +12,7 @@ _MOST_NAMED = 100
 
 
 def apply_uninstalls(ledger: SyncLedger, terms: Terms, changes: Closing, keep: Keeper) -> list[str]:
-    """It names nobody as `apply_beside_erasures` does, since uninstalls go after all else in their run."""
+    """Returns nobody: a run's uninstalls go after its other requests, so none of those can undo one."""
     erasure = Erasure(ledger)
     for outcomes, is_certain in (([Outcome.UNCONFIRMED], False), ([Outcome.ACCEPTED, Outcome.SKIPPED], True)):
         if erasure.find(changes.subjects_removed(outcomes), linked_channels):

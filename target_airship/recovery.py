@@ -42,9 +42,8 @@ def close_outbox(ledger: SyncLedger, spool: Spool) -> Results:
         recover_dead_runs(ledger.db, ledger.app_key, only_uninstalls=False)
     elif terms.erasures == suppressions.erasures():
         with ledger.db.transaction():
-            if (
-                terms.erasures == suppressions.erasures()
-            ):  # Another run can erase someone while this one waits.
+            # Another run can erase someone while this one waits.
+            if terms.erasures == suppressions.erasures():
                 return _close(ledger, terms, keep, _apply)
     with ledger.db.transaction(alone=True):
         return _close(ledger, terms, keep, apply_uninstalls if terms.uninstalls else apply_beside_erasures)

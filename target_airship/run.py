@@ -202,17 +202,24 @@ class Run:
     def _finish(self) -> None:
         """In the config's order, except that lists in a row are processed side by side and uninstalls come last."""
         self._check_streams()
-        for runner in _firing_after_revivals(self._in_turn):
+        for runner in self._revivers_first():
             for earlier in () if isinstance(runner.sync, ListSync) else self._in_turn:
                 earlier.wait()
             if self._shared.stop.is_set() and not runner.is_endless:
                 runner.tally.fail(STOPPED)
+            if any(each.planner.revives and each.tally.errors for each in self._runners):
+                runner.expect_revivals()
             runner.flush(last=True)
         for runner in self._in_turn:
             runner.wait()
         for runner in self._runners:
             runner.finish()
         self._pass_state_on()
+
+    def _revivers_first(self) -> list[Runner]:
+        """One that brings an uninstalled user back must do so before the others skip that user's rows."""
+        first = [each for each in self._in_turn if len(self._in_turn) > 1 and each.is_reviving()]
+        return first + [each for each in self._in_turn if each not in first]
 
     def _unmatched(self) -> list[str]:
         """The streams that have records, if no sync reads any that was seen."""
@@ -277,12 +284,6 @@ class Run:
             f"{each.tally.name}: read {each.tally.read:,}, delivered {each.progress:,}"
             for each in self._runners
         )
-
-
-def _firing_after_revivals(runners: list[Runner]) -> list[Runner]:
-    """A suppressed user's event or message is skipped for good, so it waits for any sync that may bring them back."""
-    end = max((at + 1 for at, each in enumerate(runners) if each.planner.revives), default=0)
-    return sorted(runners[:end], key=lambda each: each.planner.fires) + runners[end:]
 
 
 def _hand_over(runner: Runner, records: list[Any]) -> None:

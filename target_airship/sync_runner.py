@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Executor
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from airship_client.client import Client
@@ -20,6 +20,7 @@ from target_airship.ledger.database import Database
 from target_airship.ledger.history import History
 from target_airship.ledger.outbox import Outbox
 from target_airship.ledger.problems import Problems
+from target_airship.ledger.suppressed_rows import would_revive
 from target_airship.ledger.suppressions import Suppressions
 from target_airship.ledger.sync_ledger import SyncLedger
 from target_airship.model import DAY, Action, Standing
@@ -107,6 +108,18 @@ class Runner:
     @property
     def progress(self) -> int:
         return self._delivery.done if self._is_open else 0
+
+    def is_reviving(self) -> bool:
+        """Whether its input has a live row for a user whom it has uninstalled."""
+        if self.planner.revives and not self.tally.errors:
+            with self._contained():
+                return would_revive(self._ledger, self._window.staged)
+        return False
+
+    def expect_revivals(self) -> None:
+        """A sync that might have brought users back has failed, and may do so in the next run."""
+        if self._is_open:
+            self._context = replace(self._context, expects_revivals=True)
 
     def take(self, layout: Layout, records: list[Record]) -> None:
         self.tally.read += len(records)
@@ -198,7 +211,7 @@ class Runner:
             self._note_signal,
         )
         self._delivery = delivery_for(sync, route, is_endless=self.is_endless)
-        self._context = Context(
+        self._context: Context = Context(
             sync,
             shared.config,
             ledger,

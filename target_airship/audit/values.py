@@ -10,9 +10,8 @@ from target_airship.rows.errors import BadValue
 def is_same(sent: Any, found: Any) -> bool:
     if sent == found:
         return True
-    if isinstance(sent, dict) and isinstance(
-        found, dict
-    ):  # Airship may show the expiry that it gave the value.
+    # Airship may show the expiry that it gave the value.
+    if isinstance(sent, dict) and isinstance(found, dict):
         return _is_same_json(sent | {"exp": None}, found | {"exp": None})
     if isinstance(sent, str) and isinstance(found, str):
         when, shown = dates.recognised(sent), dates.recognised(found)

@@ -27,7 +27,7 @@ class SuppressedRows:
         self._suppressions = Suppressions(ledger.db, ledger.app_key)
         self.erasures = self._suppressions.erasures()
         self._is_needed = self._suppressions.any()
-        self._is_own = ledger.owns(suppressions) & ~suppressions.c.is_requested
+        self._is_own = _can_be_ended_by(ledger)
         self.is_suppressed: Condition = sa.false()
 
     def skip_suppressed(self, *, revives_from: int | None = None) -> None:
@@ -45,10 +45,13 @@ class SuppressedRows:
             self._staged.skip(self.is_suppressed, SUPPRESSED)
             self._diff.leave_out(self.is_suppressed)
 
-    def note_as_done(self, stored: Lines, now: int) -> None:
+    def note_as_done(self, stored: Lines, now: int, *, only_requested: bool = False) -> None:
         """What was skipped counts as done, and must not happen when the suppression ends."""
+        new, done = self._staged.c, self.is_suppressed
+        if only_requested:
+            done &= self._suppressions.cover(new, suppressions.c.is_requested, is_user=self._is_user)
         if self._is_needed:
-            stored.note(self._staged, self.is_suppressed, now, **stored.anonymous(self._staged.c))
+            stored.note(self._staged, done, now, **stored.anonymous(new))
 
     def end_revived(self, first_seq: int) -> None:
         new = self._staged.c
@@ -81,6 +84,16 @@ class SuppressedRows:
 
     def _end(self, condition: Condition) -> None:
         self.erasures += self._suppressions.end(condition)
+
+
+def _can_be_ended_by(ledger: SyncLedger) -> Condition:
+    return ledger.owns(suppressions) & ~suppressions.c.is_requested
+
+
+def would_revive(ledger: SyncLedger, staged: Staged) -> bool:
+    own = _can_be_ended_by(ledger)
+    is_suppressed = Suppressions(ledger.db, ledger.app_key).has(staged.c.subject, own, is_user=True)
+    return ledger.db.any(own) and staged.any(staged.c.verdict <= Verdict.SKIP, is_suppressed)
 
 
 def end_unless_pending(ledger: SyncLedger) -> None:

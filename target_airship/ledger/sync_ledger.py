@@ -82,10 +82,11 @@ class SyncLedger:
             seq = -problems.c.seq if sign < 0 else shift - problems.c.seq
             self.db.run(problems.update().where(self.owns(problems)).values(seq=seq))
         self.db.run(approvals.delete().where(self.owns(approvals) | old.owns(approvals)))
+        # Ours have sent nothing, and could share a key with theirs.
         for table in (
             tables.operations,
             tables.runs,
-        ):  # Ours have sent nothing, and could share a key with theirs.
+        ):
             self.db.run(table.delete().where(self.owns(table)))
         for table in (*tables.OF_A_SYNC, suppressions):
             self.db.run(table.update().where(old.owns(table)).values(sync_id=self.id))

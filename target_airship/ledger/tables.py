@@ -45,9 +45,8 @@ header = Table(
     "airship_ledger",
     stored,
     Column("format_version", Integer, nullable=False),
-    Column(
-        "erasures", BigInteger, nullable=False, server_default=text("0")
-    ),  # Counts changes of suppressions.
+    # Counts changes of suppressions.
+    Column("erasures", BigInteger, nullable=False, server_default=text("0")),
     Column("needs_scrub", Boolean, nullable=False, server_default=text("false")),
 )
 

@@ -35,3 +35,5 @@ class Context:
     settings: str
     """A digest of the sync's."""
     approvals: list[Approval]
+    expects_revivals: bool = False
+    """Whether users who are suppressed, but did not ask to be, may be back when the tap repeats these rows."""

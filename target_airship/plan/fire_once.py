@@ -3,6 +3,7 @@
 import time
 from collections import Counter
 from collections.abc import Iterable
+from dataclasses import replace
 
 import sqlalchemy as sa
 
@@ -122,7 +123,8 @@ class FireOnce(Recording):
             self._problems.guard_all(before_seq=self._window.first_seq)
         if self._window.signature != []:
             stored.note(staged, self._diff.is_fresh & ~self._fires_now, self._now)
-            self._suppressed.note_as_done(stored, self._now)
+            may_yet_fire = self._context.expects_revivals and not self._is_recording
+            self._suppressed.note_as_done(stored, self._now, only_requested=may_yet_fire)
         if self._is_recording:
             self._finish_recording(self._why_unfinished())
 
@@ -164,7 +166,8 @@ class FireOnEntry(Mirroring, FireOnce):
 
     @classmethod
     def staging(cls, sync: Sync) -> Staging:
-        return Staging(firing_key, place_for_key=True)
+        """It must see every key, to find those that have left."""
+        return replace(super().staging(sync), only_unknown_keys=False)
 
     def _find_changes(self) -> None:
         super()._find_changes()

@@ -43,7 +43,7 @@ class Resend(Planner):
 
     @classmethod
     def staging(cls, sync: Sync) -> Staging:
-        return Staging(row_key)
+        return Staging(row_key, paged=True)
 
     def _find_changes(self) -> None:
         self._diff.find_all()

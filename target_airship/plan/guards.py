@@ -56,7 +56,9 @@ def lost_ledger(sync: Sync, ledger: str, rows: int) -> Guard:
 
 def changed_identity(sync: Sync, transition: Transition, identity: Identity, rows: int) -> Guard:
     response = transition.response
-    if response.records:
+    if response.effect:
+        effect = f"{response.effect} ({counted(rows)} in this run); run it {_FULL_REFRESH}"
+    elif response.records:
         effect = f"records the next whole model and fires nothing for it; run it {_FULL_REFRESH}"
     elif response.forgets:
         effect = f"forgets what it has sent, so removes none of that, and takes {counted(rows)} for new"

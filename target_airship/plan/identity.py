@@ -34,6 +34,8 @@ class Response:
     """Its lines are dropped."""
     records: bool = False
     """It takes down a whole model before it fires again."""
+    effect: str = ""
+    """What follows, in words, where those for the above would mislead."""
 
 
 @dataclass(frozen=True)
@@ -104,7 +106,9 @@ def _joined(so_far: Transition, name: str, words: str, new: Response, is_shared:
     is_covered = not asks or (name in ("mode", "key", "where") and (new.records or not is_shared))
     return Transition(
         (*so_far.changes, words),
-        Response(old.asks or asks, old.forgets or new.forgets, old.records or new.records),
+        Response(
+            old.asks or asks, old.forgets or new.forgets, old.records or new.records, old.effect or new.effect
+        ),
         so_far.may_be_another_job or is_shared,
         so_far.is_first_run_flag_enough and is_covered,
         so_far.forgets_for + (name,) * new.forgets,

@@ -1,6 +1,7 @@
 """Firing messages. A person sees each one, so none goes that is stale, that an earlier run left, or among too many."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 from target_airship.ledger.staged import Fate
 from target_airship.model import Action, KeptRecord, Problem
@@ -8,10 +9,17 @@ from target_airship.plan import guards, unsent
 from target_airship.plan.context import Context
 from target_airship.plan.fire_once import FireOnce, FireOnEntry, FireStream
 from target_airship.plan.guards import Guard
+from target_airship.stage.keys import message_key
+from target_airship.stage.translator import Staging
+from target_airship.syncs.base import Sync
 
 
 class _Messages(FireOnce):
     logs_every_send = True
+
+    @classmethod
+    def staging(cls, sync: Sync) -> Staging:
+        return replace(super().staging(sync), place_for_anonymous=True)
 
     @classmethod
     def _fate_of(cls, problem: Problem, record: KeptRecord, context: Context) -> Fate | None:
@@ -46,4 +54,6 @@ class MessageOnEntry(FireOnEntry, MessageOnce):
 
 
 class MessageStream(_Messages, FireStream):
-    pass
+    @classmethod
+    def staging(cls, sync: Sync) -> Staging:
+        return replace(super().staging(sync), key=message_key)

@@ -159,6 +159,10 @@ class Replace(Mirror):
     _nothing_done = guards.LIST_UNCHANGED
     _obstacle: Guard | None = None
 
+    @classmethod
+    def staging(cls, sync: Sync) -> Staging:
+        return Staging(row_key, paged=True)
+
     @property
     def _takes_removals(self) -> bool:
         """They need no request, but are counted, and their lines stay until the upload is accepted."""

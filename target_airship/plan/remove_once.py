@@ -6,14 +6,12 @@ from target_airship.plan.planner import Planner
 from target_airship.stage.keys import row_key
 from target_airship.stage.translator import Staging
 from target_airship.syncs.base import Sync
-from target_airship.syncs.declaring import Scope
 
 _MOST_FINGERPRINT_CHARACTERS = 13_000  # A thousand different records for one key.
 
 
 class RemoveOnce(Planner):
     kind_of_mode = "remove"
-    scopes = frozenset([Scope.EVERY_SYNC, Scope.REMOVING])
 
     @classmethod
     def staging(cls, sync: Sync) -> Staging:
@@ -25,8 +23,6 @@ class RemoveOnce(Planner):
         return 0
 
     def _response_to(self, part: str) -> Response:
-        if part == "on_remove":  # It can only have become milder.
-            return Response()
         return Response(asks=True) if part == READING else super()._response_to(part)
 
     def _weigh_records(self) -> None:

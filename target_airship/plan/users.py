@@ -6,9 +6,10 @@ import msgspec
 import sqlalchemy as sa
 
 from target_airship.ledger.database import Condition
-from target_airship.ledger.lines import Lines, is_erased
+from target_airship.ledger.lines import is_erased
 from target_airship.ledger.outbox import Terms
 from target_airship.ledger.staged import Fate
+from target_airship.ledger.tables import lines
 from target_airship.model import Action, KeptRecord, Problem, Verdict
 from target_airship.plan import guards, unsent
 from target_airship.plan.context import Context
@@ -21,6 +22,7 @@ from target_airship.stage.keys import row_key
 from target_airship.stage.translator import Staging
 from target_airship.state import SyncState
 from target_airship.syncs.base import Sync
+from target_airship.syncs.declaring import Scope
 
 
 class _Users(Reconcile):
@@ -90,6 +92,8 @@ class MirrorOrUninstall(_UninstallingLeavers, Mirror):
 
 
 class UninstallOnce(_Uninstalling, ObjectOnce):
+    scopes = frozenset([Scope.EVERY_SYNC, Scope.REMOVING])
+
     @classmethod
     def _asks_for_uninstall(cls, problem: Problem) -> bool:
         return True
@@ -104,15 +108,22 @@ class UninstallOnce(_Uninstalling, ObjectOnce):
         return self._window.first_seq
 
     def _response_to(self, part: str) -> Response:
-        """A request that has only cleared its user is now due again. The line of an uninstalled user is erased."""
-        if part != "on_remove":
-            return super()._response_to(part)
-        has_cleared = Lines(self._ledger, disowned=is_erased).any()
-        return Response(asks=has_cleared, forgets=has_cleared)
+        """The requests that it has met in some milder way are due again."""
+        if part == "on_remove":
+            effect = "uninstalls the user of each request that comes, also if it has only cleared them before"
+            return Response(asks=True, forgets=True, effect=effect)
+        return super()._response_to(part)
 
     @property
     def _lines_to_forget(self) -> Condition:
-        return ~is_erased if self._transition.forgets_for == ("on_remove",) else super()._lines_to_forget
+        """An uninstall erases its line. So does another sync's, which only the line's number tells from ours."""
+        if self._transition.forgets_for != ("on_remove",):
+            return super()._lines_to_forget
+        return ~is_erased | (lines.c.seq >= self._context.notes.uninstalled_before)
+
+    def _commit_lines(self) -> None:
+        super()._commit_lines()
+        self._context.notes.uninstalled_before = self._window.next_seq
 
     def _terms(self) -> Terms:
         return msgspec.structs.replace(super()._terms(), on_request=True)

@@ -10,7 +10,7 @@ from target_airship.rows.binding import Binding
 from target_airship.rows.errors import BadRow
 from target_airship.rows.identifiers import comparable, storable
 from target_airship.rows.values import to_json
-from target_airship.syncs.base import Content, Sync
+from target_airship.syncs.base import Sync
 
 
 @dataclass(frozen=True)
@@ -41,13 +41,15 @@ def firing_key(sync: Sync, binding: Binding) -> Key:
 
 def event_key(sync: Sync, binding: Binding) -> Key:
     """In endless input a person can have many events, so the identifier is no key."""
-    if declared := _declared(sync, binding):
-        return declared
-    if (
-        sync.content is Content.MESSAGES and binding.layout.from_singer
-    ):  # A tap repeats records after a crash.
+    # A kept record keeps its number.
+    return _declared(sync, binding) or Key(lambda seq, record, subject: str(seq), [])
+
+
+def message_key(sync: Sync, binding: Binding) -> Key:
+    """A tap repeats records after a crash, and only a key keeps their messages from going twice."""
+    if not (key := event_key(sync, binding)).columns and binding.layout.from_singer:
         raise _no_key(binding)
-    return Key(lambda seq, record, subject: str(seq), [])  # A kept record keeps its number.
+    return key
 
 
 def natural_key(sync: Sync, binding: Binding) -> Key:

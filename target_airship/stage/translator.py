@@ -18,7 +18,7 @@ from target_airship.rows.identifiers import digest
 from target_airship.rows.screen import screen
 from target_airship.rows.values import to_json
 from target_airship.stage.keys import Key
-from target_airship.syncs.base import Content, Sync
+from target_airship.syncs.base import Sync
 from target_airship.syncs.notes import Notes
 
 Rows = list[tuple[Any, ...]]
@@ -45,12 +45,16 @@ class Staging:
     """Every deleted or failing record that has a key, since it may take the place of a kept one."""
     place_for_key: bool = False
     """A line for a row with nothing to send, so that its key does not fire later."""
+    place_for_anonymous: bool = False
+    """The same for a row with no identifier, so that gaining one does not make it new."""
     place_for_subject: bool = False
     """A line for a row with nothing to send, so that its subject stays in the model."""
     absent_items_are_unknown: bool = False
     """Nothing for a record that lacks the column of tags or lists, which does not say that it has none."""
     only_unknown_keys: bool = False
     """Nothing for a row whose key the ledger has, which is most of a full table on every run."""
+    paged: bool = False
+    """The staged lines are read back page by page, to write a file."""
 
 
 class Translation(NamedTuple):
@@ -73,9 +77,9 @@ class Translator:
         self._screen = screen(binding, sync.settings)
         self._read = sync.reader(binding, notes)
         self._read_choices = sync.choice_reader(binding)
-        self.key = staging.key(
-            sync, binding
-        )  # Last, when the binding has every field that the sync requires.
+        self.reads_choices = bool(self._read_choices)
+        # Last, when the binding has every field that the sync requires.
+        self.key = staging.key(sync, binding)
         self._column = binding.columns.get(binding.identifier, "")
         self._identify = sync.identifiers.get(binding.identifier)
         self.has_live_rows = False
@@ -83,7 +87,7 @@ class Translator:
     def translate(self, numbered: Numbered) -> Translation:
         found = Translation([], [], [], Counter())
         screen, subject_of, key_of, read = self._screen, self._subject, self.key.of, self._read
-        add, has_choices = found.sendable.append, bool(self._read_choices)
+        add, has_choices = found.sendable.append, self.reads_choices
         for seq, record in numbered:
             try:
                 if screen:
@@ -124,8 +128,7 @@ class Translator:
         except BadValue as error:
             raise error.in_column(self._column) from None
         if self._sync.settings["skip_anonymous"]:
-            # A message's key is noted all the same: gaining an identifier does not make its row new.
-            raise (Skip if self._sync.content is Content.MESSAGES else Ignored)("no identifier")
+            raise (Skip if self._staging.place_for_anonymous else Ignored)("no identifier")
         raise BadRow(f"Column `{self._column}` is empty. To pass over such rows, set `skip_anonymous: true`.")
 
     def _what_is_known(self, seq: int, record: Record) -> tuple[str | None, str | None]:
@@ -169,9 +172,8 @@ class Translator:
         item = "" if key and has_place else None
         if key is None and verdict is Verdict.REJECT:
             key = KEYLESS + digest(to_json(self._sync.keep(self.binding, record).record))
-        if subject and not isinstance(
-            why, Ignored
-        ):  # Its opt-outs count, whatever else is the matter with it.
+        # Its opt-outs count, whatever else is the matter with it.
+        if subject and not isinstance(why, Ignored):
             found.choices.extend(
                 each for each in self._choices(seq, record, key or subject, subject) if not opts_in(each[-1])
             )

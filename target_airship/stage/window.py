@@ -22,7 +22,6 @@ from target_airship.stage.spool import Spool
 from target_airship.stage.translator import Numbered, Staging, Translation, Translator
 from target_airship.state import SyncState
 from target_airship.syncs.base import Sync, logger
-from target_airship.syncs.lists import ListSync
 from target_airship.syncs.notes import Notes
 from target_airship.upgrading import old_reading
 
@@ -45,7 +44,7 @@ class Window:
         self._logged: list[str] = []
         self._repeats_to_come: Counter[bytes] = Counter()
 
-        self.staged = Staged(ledger, paged=isinstance(sync, ListSync))
+        self.staged = Staged(ledger, paged=staging.paged)
         self.spool = Spool()
         self.layout = state.layout
         self.first_seq = self.next_seq = Lines(ledger).next_seq(state.next_seq)
@@ -126,7 +125,7 @@ class Window:
             lines = Translation([], [], lines.choices, Counter())
         self.staged.add(lines.sendable, lines.unsendable, lines.choices)
         keys = {seq: translator.key_of(seq, record) for seq, record in usable}
-        if self._sync.content.has_consent:
+        if translator.reads_choices:
             self._add_opt_outs(
                 translator,
                 [

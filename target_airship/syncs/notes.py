@@ -26,6 +26,8 @@ class Notes(msgspec.Struct, omit_defaults=True, dict=True):
     """Likewise the tag groups that it replaces."""
     tags: list[tuple[str | None, str | None]] = []
     """Each (group, tag) that a stream has added. None stands for whichever its rows named."""
+    uninstalled_before: int = 0
+    """The first record after the last run in which its requests were uninstalls."""
     creating: str = ""
     """The list that it was about to create."""
     created: str = ""

@@ -67,9 +67,8 @@ class Tags(RowSync):
     def reader(self, binding: Binding, notes: Notes) -> RowReader:
         read_fields = binding.fields(self.fields, required=["group"], present=["tags"])
         for_users = binding.identifier == "named_user_id"
-        if (
-            for_users and self.mode == "stream"
-        ):  # It keeps no lines, so only this tells an audit whose tags they are.
+        # It keeps no lines, so only this tells an audit whose tags they are.
+        if for_users and self.mode == "stream":
             notes.tags += [each for each in self.patterns if each not in notes.tags]
 
         def lines(record: Record) -> list[Line]:

@@ -107,9 +107,8 @@ class _OldSync:
             if not is_accepted:
                 return None
             body = None
-        if (
-            self._fires
-        ):  # Its subject was not kept. Only the keys of a stream had a date, and only they expire.
+        # Its subject was not kept. Only the keys of a stream had a date, and only they expire.
+        if self._fires:
             subject, seq, at = "", seq if due_at else 0, due_at - _STREAM_KEYS_LASTED if due_at else at
         elif self._holds:
             status, body = (
@@ -192,9 +191,8 @@ class _OldSync:
             self._db.put(
                 lines, [dict(zip(lines.c.keys(), self._line(row) or (), strict=True)) for row in held]
             )
-        standing = (
-            Standing.GUARDED
-        )  # The settings that made its requests are not known, so it waits for a person.
+        # The settings that made its requests are not known, so it waits for a person.
+        standing = Standing.GUARDED
         if worst.state in ("sending", "in doubt"):
             standing = Standing.IN_DOUBT
         elif worst.state == "rejected" or (source and worst.since):

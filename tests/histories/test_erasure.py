@@ -26,6 +26,7 @@ from tests.histories.scenes import (
     members,
     messaged,
     outage,
+    tagged,
     uninstalled,
 )
 from tests.target.harness import counted, lines, singer
@@ -320,12 +321,52 @@ def test_the_sync_that_uninstalled_a_user_brings_them_back_when_they_are_live_ag
     assert len(sandbox.named_users[ANN_ID].channels) == 1
 
 
-def test_a_user_who_is_brought_back_gets_that_runs_message_whatever_the_order_of_the_syncs(target, sandbox):
-    profiles = {**PROFILES, "name": "profiles", "mode": "upsert", "on_remove": "uninstall"}
-    target.first_run(profiles, counted([ANN, BOB]))
-    target.run(profiles, _without_ann(profiles))
-    target.first_run([{**SEND, "name": "welcome"}, profiles], [ANN])
+REVIVER = {**PROFILES, "name": "profiles", "mode": "upsert", "on_remove": "uninstall"}
+GREETING, TAGGING = {**SEND, "name": "welcome"}, {**VIP, "name": "vip", "mode": "upsert"}
+
+
+def _uninstall_ann(target):
+    target.first_run(REVIVER, counted([ANN, BOB]))
+    target.run(REVIVER, _without_ann(REVIVER))
+
+
+def test_a_user_who_is_brought_back_misses_nothing_of_that_run_whatever_the_order_of_the_syncs(
+    on_both, sandbox
+):
+    _uninstall_ann(on_both)
+    on_both.first_run([GREETING, TAGGING, REVIVER], [ANN])
+    assert (messaged(sandbox), tagged(sandbox)) == ([ANN_ID], {ANN_ID})
+
+
+def test_nor_if_the_sync_that_would_bring_them_back_fails_at_first(on_both, sandbox):
+    _uninstall_ann(on_both)
+    on_both.fail([GREETING, {**REVIVER, "attributes": ["citty"]}], [ANN], FIRST)
+    assert messaged(sandbox) == []
+    on_both.run([GREETING, REVIVER], [ANN])
     assert messaged(sandbox) == [ANN_ID]
+
+
+def test_syncs_keep_their_order_when_nobody_is_brought_back(target):
+    _uninstall_ann(target)
+    writes = target.first_run([GREETING, TAGGING, REVIVER], [BOB | {"city": "Lima"}]).writes
+    assert [each.path.split("/")[-1] for each in writes] == ["push", "tags", BOB["named_user_id"]]
+
+
+def test_a_sync_that_has_done_nothing_with_its_requests_asks_before_it_uninstalls(target, sandbox):
+    target.run({**ERASER, "on_remove": "nothing"}, [ANN])
+    assert target.fail(ERASER, [ANN]).says("uninstalls the user of each request", "--approve")
+    assert uninstalled(sandbox) == set()
+
+
+def test_a_request_that_was_only_cleared_is_due_though_another_sync_has_uninstalled_the_user(target, sandbox):
+    target.first_run(REVIVER, counted([ANN, BOB]))
+    target.run({**ERASER, "on_remove": "clear", "attributes": ["city"]}, [ANN])
+    target.run(REVIVER, _without_ann(REVIVER))
+    target.fail(ERASER, [ANN])
+    target.operate(ERASER, "--approve", "erase")
+    target.run(ERASER, [ANN])
+    target.run(REVIVER, [ANN])
+    assert ANN_ID not in sandbox.named_users
 
 
 def test_requests_that_were_only_cleared_are_due_when_the_sync_begins_to_uninstall(on_both, sandbox):
