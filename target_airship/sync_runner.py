@@ -71,6 +71,8 @@ class Databases:
 class Runner:
     """Its public methods do not raise: a failure goes into the tally, and ends this sync alone."""
 
+    _context: Context
+
     def __init__(
         self, sync: Sync, tally: Tally, stream: Stream, databases: Databases, shared: Shared
     ) -> None:
@@ -211,7 +213,7 @@ class Runner:
             self._note_signal,
         )
         self._delivery = delivery_for(sync, route, is_endless=self.is_endless)
-        self._context: Context = Context(
+        self._context = Context(
             sync,
             shared.config,
             ledger,

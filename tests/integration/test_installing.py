@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.docs.manual import blocks, section
 from tests.support.meltano import ROOT, Project, environment
 
 pytestmark = pytest.mark.xdist_group("installing")
@@ -55,12 +56,31 @@ def test_the_wheel_holds_every_module_and_the_schemas_and_nothing_else(checkout,
         assert {name for name in archive.namelist() if ".dist-info/" not in name} == expected
 
 
-@pytest.mark.parametrize("source", ["wheel", "git"])
-def test_all_three_commands_run(source, checkout, wheel, tmp_path):
-    url = wheel.as_uri() if source == "wheel" else f"git+{checkout.as_uri()}"
-    run(UV, "venv", "--python", sys.executable, "env", cwd=tmp_path)
-    run(UV, "pip", "install", "--python", "env", f"airship-singer[sandbox] @ {url}", cwd=tmp_path)
-    programs = tmp_path / "env/bin"
+def install_as_the_readme_says(checkout, home):
+    *commands, serve = blocks(section("README.md", "Quick start"), "sh")[0].splitlines()
+    assert serve == "airship-sandbox serve"
+    script = "\n".join([*commands, "command -v airship-sandbox"]).replace("~", str(home))
+    return Path(run("bash", "-ec", script, cwd=checkout).splitlines()[-1]).parent
+
+
+def install_from_git(checkout, home):
+    run(UV, "venv", "--python", sys.executable, "env", cwd=home)
+    run(
+        UV,
+        "pip",
+        "install",
+        "--python",
+        "env",
+        f"airship-singer[sandbox] @ git+{checkout.as_uri()}",
+        cwd=home,
+    )
+    return home / "env/bin"
+
+
+@pytest.mark.parametrize("install", [install_as_the_readme_says, install_from_git])
+def test_all_three_commands_run(install, checkout, tmp_path):
+    programs = install(checkout, tmp_path)
+    assert programs.is_relative_to(tmp_path)
 
     def connector(name, text_in="", **settings):
         common = {"api_url": served["api_url"], "app_key": served["app_key"]}
