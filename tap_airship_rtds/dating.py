@@ -33,14 +33,14 @@ class Dating:
         self._looked_back_at: float | None = None
         self._unseen_from: dict[str, str] | None = None
         self.is_exact = True
-        """If not, the offset has moved on from `read_to`, nobody knows how far."""
+        """Whether `read_to` is the time of the offset. A keep-alive can move the offset on by an unknown span."""
 
     def pass_events(self, rows: list[Row]) -> None:
         self._position.pass_events(rows)
         self.is_exact, self._unseen_from = True, None
 
     def pass_keep_alive(self, line: KeepAlive, start_position: str) -> bool:
-        """True if it stood still, as it does at the head."""
+        """True if the offset did not move, which means that the stream has no newer event."""
         position = self._position
         start = position.start(start_position)
         stood_still = line.offset in (None, position.offset)

@@ -32,7 +32,7 @@ class ListChanges(Struct, gc=False):
 
 
 class Unread(Struct, gc=False):
-    """Any object. One type of event has it where another has a column's value."""
+    """An object that is not decoded. A field can hold a column's value in one type of event, and this in another."""
 
 
 class Body(Push, gc=False):

@@ -21,7 +21,8 @@ class NotAnEvent(NamedTuple):
 
 
 def parse(block: bytes, row_type: type[Row] = Row) -> list[Row | KeepAlive | NotAnEvent]:
-    # Shapes are checked fastest all at once. Strings cost time only where a line has an escape or is not ASCII.
+    # Checking the whole block's shape at once is fastest. If it is sound, only each line's strings are left to check,
+    # which costs time only where a line has an escape or is not ASCII.
     is_sound = has_sound_strings if has_sound_shape(block) else looks_sound
     parsed = []
     # A file's line iterator breaks on the newline byte alone, and is several times faster than `split`.

@@ -49,7 +49,7 @@ class Run:
         if self._signalled():
             for reader in active:
                 reader.interrupt("Stopped by a signal.")
-        elif self._limits.follow and self._failures():  # Or the failure would wait for a signal to be told.
+        elif self._limits.follow and self._failures():  # Otherwise it would go unreported until a signal.
             for reader in active:
                 reader.interrupt("Stopped because the other stream failed.")
         elif now - self._began >= self._limits.seconds:

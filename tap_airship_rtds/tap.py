@@ -84,7 +84,8 @@ class TapAirshipRTDS(AirshipPlugin, InterleavingTap):
             failures = self._read_tables(tables) + self._read_events(events)
         else:  # Events first, since only they are lost by waiting.
             failures = self._read_events(events)
-            if failures and tables:  # A loss of events is told only once, and this run may yet be killed.
+            # STATE no longer holds a loss of events. Log it now, in case the run is killed while it reads the tables.
+            if failures and tables:
                 self.logger.warning("%s", " ".join(failures))
             failures += self._read_tables(tables)
         if failures:

@@ -47,7 +47,7 @@ class Coverage:
             ) from None
 
     def periods_up_to(self, now: datetime) -> Iterator[Period]:
-        """Whole days, but for today. None is a single instant, to which Airship answers 500."""
+        """Whole days, but for today. Airship answers 500 to a period of a single instant, so none is that short."""
         start = max(self.since, _midnight(self.until - timedelta(days=DAYS_READ_AGAIN)))
         while start + _SECOND <= now:
             yield Period(start, min(start + _LONGEST_PERIOD - _SECOND, now))

@@ -22,7 +22,7 @@ class Bookmarks:
             self._ids[stream] = self._syncing
 
     def end(self, stream: str, streams: Container[str]) -> None:
-        """A tap that reads a log names no stream as current. Its IDs are the names behind their database's."""
+        """A tap that reads a log names no stream as current, so find the ID by its form: `<database>-<stream>`."""
         for each in self._by_id:
             if each.endswith(f"-{stream}") and each not in streams:
                 self._ids.setdefault(stream, each)

@@ -84,7 +84,8 @@ class Evidence:
             self.claims.update(map(_claim, values[:1] if alike else values))
 
     def activate(self, version: object) -> None:
-        # The SDK's taps send SCHEMA and activate before the first record of each partition.
+        # The SDK's taps send SCHEMA and activate before the first record of each partition. So an activation proves
+        # the table whole only if records have come since the last SCHEMA.
         self.activated = self.rows > self._rows_at_schema and self.version in (None, version)
 
     def end(self, columns: Sequence[str], bookmark: Collection[str] | None) -> None:
@@ -188,7 +189,8 @@ class Evidence:
     def _note_increment(self, key: str, columns: Sequence[str]) -> None:
         # An ACTIVATE_VERSION after an increment says only that the table's version is still the same.
         self._increment_sign, self.activated = f"its STATE has `{key}`", False
-        # With no `bookmark_properties`, the place that it saves is in a log, even if a loader filled the table.
+        # An incremental tap declares `bookmark_properties`. One that saves a place without them, and has a column of
+        # log positions, is reading a log, even if a loader's columns made the table look like a copy.
         if not self.incremental and (positions := columns_of(Column.LOG_POSITION, columns)):
             self._note_log(f"it has the column `{positions[0]}`, and {self._increment_sign}")
 

@@ -76,7 +76,7 @@ def expressions(stream_maps: Mapping[str, Any], stream: str) -> dict[str, str]:
         for name, definition in stream_maps.items()
         if isinstance(definition, dict) and _may_feed(name, definition, stream)
     ]
-    # A map's silence counts too, since it can take the place of another.
+    # A map that leaves a column alone is listed too: swapping it for one that computes the column is a change.
     return {
         column: repr([each.get(column, column) for each in feeding]) for column in set[str]().union(*feeding)
     }

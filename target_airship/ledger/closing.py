@@ -69,7 +69,8 @@ class Closing:
         self._receipt = sa.func.coalesce(outcomes.c.receipt, number)
         self._at = sa.func.coalesce(outcomes.c.at, at)
         self.outcome: sa.ColumnElement[int] = sa.func.coalesce(outcomes.c.outcome, outcome)
-        # What a tripped guard has stopped waits as a whole. A rejected row would be retried unasked.
+        # A change that failed a local check counts as rejected, unless a guard has tripped. Later runs retry rejected
+        # rows by themselves, whereas all that a guard has stopped must wait for a person.
         if terms.unsent_as is not Standing.GUARDED:
             self.outcome = sa.case((outbox.c.reason.is_not(None), Outcome.REJECTED), else_=self.outcome)
 
@@ -205,7 +206,8 @@ class Closing:
         removed = (outbox.c.effect == Effect.DROP) & self._is_done
         self._db.run(lines.delete().where(self._lines_of(removed)))
         if mirrors := self._terms.mirrors:
-            # Another mirror may have added the same meanwhile, or not have run for long. It must add it again.
+            # Another mirror can hold what was just removed, if it added it meanwhile or had not run lately.
+            # Marking its line as uncertain has its next run add it again.
             taken = (outbox.c.effect == Effect.DROP) & (self.outcome != Outcome.UNSENT)
             self._db.fill(subjects, self.select(outbox.c.subject, sa.literal(0)).where(taken).distinct())
             same = sa.tuple_(lines.c.subject, lines.c.item).in_(
@@ -311,7 +313,7 @@ class Closing:
         named = (column.label(name) for name, column in zip(troubled.c.keys(), parts, strict=True))
         ranked = sa.select(*named, place.label("place")).select_from(self._with_receipts)
         worst = ranked.where(self._mine, ~self._is_done).subquery()
-        # A retry that did not get its turn stays as it was: rejected.
+        # If the run ended before a rejected row was retried, the row stays rejected and does not become unsent.
         stays = sa.exists().where(
             self._ledger.owns(problems),
             problems.c.seq == worst.c.seq,
@@ -322,7 +324,10 @@ class Closing:
         )
 
     def _end_overtaken_retries(self, name: str) -> None:
-        """Where every record counts, a retry would have the last word over a later one. It is only reported."""
+        """Where every record is sent, retrying a rejected one would overwrite a later one with the same `name`.
+
+        Such a problem therefore loses its key. A problem with no key is reported, but never retried.
+        """
         is_rejected = self._ledger.owns(problems) & (problems.c.standing == Standing.REJECTED)
         theirs = outbox.c[name].in_(sa.select(problems.c[name]).where(is_rejected))
         latest = sa.select(outbox.c[name], sa.func.max(outbox.c.seq)).where(self._mine, theirs)

@@ -83,7 +83,7 @@ class Consents:
         is_sendable = sa.exists().where(
             new.key == choices.key, new.seq == choices.seq, new.verdict == Verdict.SEND
         )
-        # An opt-in counts only for a channel that its row still has, and that may be sent: it would create one.
+        # Sending an opt-in creates its channel. So it counts only if its row still has that channel and can be sent.
         is_same = (new.key == choices.key) & (new.subject == choices.subject) & (new.item == choices.item)
         is_backed = sa.exists().where(is_same, new.verdict == Verdict.SEND)
         self._db.run(staged.choices.delete().where(choices.choice % 2 == 0, ~is_backed))

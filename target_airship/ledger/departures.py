@@ -37,8 +37,8 @@ class Departures:
         new, db = self._new, self._db
         if not self._may_have_gone():
             return
-        # A rejected row has not left. With no key it could be any of its subject's, and so it could be any of
-        # those that were stored under an older key.
+        # A rejected row has not left, so its lines must stay. If it has no key, any line of its subject could be its
+        # own, so all of those stay. If it has one, the same goes for the subject's lines from before the key changed.
         before = sa.func.max(sa.case((keyless(new.key), _EVER), else_=keys_since))
         is_rejected = new.verdict == Verdict.REJECT
         db.fill(subjects, sa.select(new.subject, before).where(is_rejected).group_by(new.subject))
@@ -76,7 +76,7 @@ class Departures:
         return self.gone
 
     def _may_have_gone(self) -> bool:
-        """Not if as many staged lines have a stored one as there are stored lines. Counting is much quicker."""
+        """False if every stored line has a staged one. Two counts show that much quicker than a search would."""
         if not (stored := self._stored.count()):
             return False
         has_place, table = self._new.item.is_not(None), self._staged.table

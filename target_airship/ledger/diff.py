@@ -29,7 +29,10 @@ class Diff:
         return self._find(self._new.verdict <= Verdict.REJECT)
 
     def find_changed(self, *, sent_after: int, resync: bool) -> int:
-        """Those that Airship is not known to hold. A line with a source counts only if `sent_after` that time."""
+        """Those that Airship is not known to hold.
+
+        A line has a `source` if Airship lets its value expire, so it counts as held only if sent after `sent_after`.
+        """
         new = self._new
         is_same = (lines.c.body == new.body) & (lines.c.occurred >= new.occurred)
         is_current = lines.c.source.is_(None) | (lines.c.at > sent_after)
@@ -47,7 +50,7 @@ class Diff:
     def weigh_requests(self) -> None:
         """Note for each key whether any of its records asks anew. Call it before repeated keys are dropped."""
         new = self._new
-        # A line that gave no time is weighed by when it was sent.
+        # A request is new if it is later than the stored one. If that gave no time, the time it was sent stands in.
         known_until = sa.case((lines.c.occurred > 0, lines.c.occurred), else_=lines.c.at)
         is_seen = (new.source == "") | self._db.contains(lines.c.source, new.source)
         covers = (lines.c.status != Status.LAPSED) & (known_until >= new.occurred)

@@ -112,7 +112,11 @@ class Lines:
     def adopt_fingerprints(
         self, staged: Staged, fingerprints: sa.ColumnElement[str], unchanged: Condition
     ) -> None:
-        """A line that has none takes its row for unchanged, and must then learn what the row looks like."""
+        """Give a fingerprint to each line that has none.
+
+        Such a line has nothing to compare its row with, so the row counts as unchanged. Storing the row's fingerprint
+        now lets a later run see a change.
+        """
         new = staged.c
         if self.db.any(self.mine, lines.c.source.is_(None)) and self.db.any(new.source != ""):
             has_none = sa.exists().where(self.mine, lines.c.key == new.key, lines.c.source.is_(None))

@@ -150,7 +150,8 @@ class Outbox:
 
     def file_for_the_rest(self, outcome: Outcome, operation_id: str | None = None) -> None:
         """One receipt for every change that has none of its own."""
-        if not self.terms():  # Nothing would clear it away, and the next outbox would take it for its own.
+        # Only closing an outbox deletes receipts, so one filed after that would pass for the next outbox's.
+        if not self.terms():
             return
         with self._db.transaction():
             self._db.run(receipts.delete().where(self._ledger.owns(receipts), receipts.c.changes.is_(None)))

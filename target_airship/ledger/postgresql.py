@@ -56,7 +56,7 @@ class PostgreSQL(Database):
             raise LedgerError(
                 f"Cannot use the ledger ({name}): its encoding is {encoding}. Create one with ENCODING 'UTF8'."
             )
-        # Or a killed run's last statement would run to its end. Not every server has the setting.
+        # Without this setting, a killed run's last statement would run to its end. Not every server has it.
         with suppress(LedgerError):
             self.sql("SET client_connection_check_interval = '1s'")
         self._wait_for_locks_until = time.monotonic() + LOCK_WAIT_SECONDS
@@ -96,7 +96,7 @@ class PostgreSQL(Database):
             self.sql(f"ANALYZE (SKIP_LOCKED) {table.name} ({','.join(keys)})")
 
         if rows_changed >= _ROWS_THAT_ARE_BULK:
-            # It underestimates joins on several columns, and would then scan one table for each row of another.
+            # The planner underestimates joins on several columns, and would scan one table for each row of another.
             self.sql("SET enable_nestloop = off")
 
     def expect_few_rows(self) -> None:

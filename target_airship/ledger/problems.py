@@ -144,7 +144,8 @@ class Problems:
         """Give up on old events and messages. `airships` is the time there. Returns how many were unsent."""
         expired = self._expired(now, retry_seconds, lifetime, airships)
         staged.drop(staged.c.seq.in_(sa.select(problems.c.seq).where(expired)))
-        # A rejected row that is in every night's model would otherwise be new again the next night.
+        # Record the key of each rejected row that is given up on. If the model still has the row, the next run would
+        # otherwise take it for new and start its retries again.
         line = columns(problems.c, "sync_id", "key", "subject", "owner", "occurred", "seq")
         line |= {"item": "", "first_seq": problems.c.seq, "status": Status.RECORDED, "at": now}
         has_no_line = ~sa.exists().where(self._ledger.owns(lines), lines.c.key == problems.c.key)

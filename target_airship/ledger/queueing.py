@@ -73,7 +73,10 @@ class Queue:
         self.has_removals = bool(self._add(removals, change, sa.true(), [*together, line.subject, line.seq]))
 
     def add_guarded_departures(self) -> None:
-        """A guard keeps even the gone lines that need no request, so their records must come back as well."""
+        """A tripped guard leaves every gone line in the ledger, even one whose removal needs no request.
+
+        Queue the records that made those lines gone, so that they are kept for the run that is let through.
+        """
         new = self._new
         self.note_rows()
         has_gone = new.key.in_(sa.select(gone.c.key)) & (new.verdict > Verdict.REJECT)

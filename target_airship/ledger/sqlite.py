@@ -42,7 +42,8 @@ class SQLite(Database):
         if create:
             with self._translated():
                 path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-                if not path.exists():  # Opening and closing it would drop this process's locks on it.
+                # Closing any descriptor of a file drops all of this process's locks on it, so touch only a new one.
+                if not path.exists():
                     path.touch(mode=0o600)
         url = sa.URL.create("sqlite", database=str(path))
         super().__init__(url, self.name, stop, timeout=_BUSY_MILLISECONDS / 1000, check_same_thread=False)

@@ -82,7 +82,7 @@ class SyncLedger:
             seq = -problems.c.seq if sign < 0 else shift - problems.c.seq
             self.db.run(problems.update().where(self.owns(problems)).values(seq=seq))
         self.db.run(approvals.delete().where(self.owns(approvals) | old.owns(approvals)))
-        # Ours have sent nothing, and could share a key with theirs.
+        # This name has sent nothing, so its rows in these tables can go. They could share a key with those of `old`.
         for table in (
             tables.operations,
             tables.runs,
@@ -96,7 +96,7 @@ class SyncLedger:
         return self.db.any(self.owns(lines))
 
     def forget(self) -> None:
-        """What it knows of people, whom they have asked not to hear from, is not the sync's and stays."""
+        """Drop the sync's history. Consents and suppressions belong to the whole project, so they stay."""
         with self.db.transaction():
             for table in tables.OF_A_SYNC:
                 self.db.run(table.delete().where(self.owns(table)))

@@ -28,7 +28,7 @@ class Status(IntEnum):
     ACCEPTED = 0
     UNCERTAIN = 1  # Airship may or may not have it.
     RECORDED = 2  # It was never sent.
-    LAPSED = 3  # It no longer keeps its row from acting: that has failed `where`, or was released from doubt.
+    LAPSED = 3  # Its row may act again, because the row has since failed `where` or been released from doubt.
 
 
 class Effect(IntEnum):

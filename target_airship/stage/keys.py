@@ -41,7 +41,7 @@ def firing_key(sync: Sync, binding: Binding) -> Key:
 
 def event_key(sync: Sync, binding: Binding) -> Key:
     """In endless input a person can have many events, so the identifier is no key."""
-    # A kept record keeps its number.
+    # With no declared key, the record's number serves. A record that is kept for a later run keeps its number.
     return _declared(sync, binding) or Key(lambda seq, record, subject: str(seq), [])
 
 
@@ -53,7 +53,10 @@ def message_key(sync: Sync, binding: Binding) -> Key:
 
 
 def natural_key(sync: Sync, binding: Binding) -> Key:
-    """The identifier, with the values that come from columns. Constants may change under a key."""
+    """The identifier, with the key fields that come from columns.
+
+    Constants are left out, so that editing one in `values` changes each row and does not make it a new one.
+    """
     if not sync.has_natural_key:
         raise _no_key(binding)
     fields = {name: sync.fields[name] for name in sync.key_fields if name in binding.columns}

@@ -35,7 +35,8 @@ class Safekeeping:
         owner_of = _reader(None if is_user else binding, "named_user_id", sync.fields)
         found = [(seq, (subject_of(record), owner_of(record)), record) for seq, record in numbered]
         erased = set()
-        if not sync.removals_are_objections:  # Otherwise an erased person's record may be one that has to go.
+        # An erased person's records are not kept, unless they may be opt-outs or unsubscribes, which must be sent.
+        if not sync.removals_are_objections:
             erased = Suppressions(ledger.db, ledger.app_key).among(
                 {who for _, who, _ in found}, is_user=is_user
             )

@@ -78,7 +78,7 @@ class Translator:
         self._read = sync.reader(binding, notes)
         self._read_choices = sync.choice_reader(binding)
         self.reads_choices = bool(self._read_choices)
-        # Last, when the binding has every field that the sync requires.
+        # The key is made from the binding's columns, so it comes after the readers, which bind the required fields.
         self.key = staging.key(sync, binding)
         self._column = binding.columns.get(binding.identifier, "")
         self._identify = sync.identifiers.get(binding.identifier)
@@ -149,7 +149,8 @@ class Translator:
         """A record with nothing to send may still need a line, to say that its row is bad or has left."""
         verdict, staging = _VERDICTS.get(type(why), Verdict.REJECT), self._staging
         self.has_live_rows |= verdict is not Verdict.DELETE
-        # Rows with one identifier need not be one row, so under a natural key `where` comes first.
+        # Under a natural key, several rows of one person share a key. A deleted row that fails `where` may thus not
+        # be the row that was synced, so it is ignored and removes nothing.
         if isinstance(why, DeletedElsewhere) and self.key.is_natural:
             verdict = Verdict.IGNORE
         is_foreign = verdict is Verdict.IGNORE and self.key.is_natural and not staging.lapses

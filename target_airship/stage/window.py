@@ -36,7 +36,8 @@ class Window:
         self._state = state
         self.made_old_requests = old_reading.made_the_requests(sync, settings, state.rendered_under)
         self.stages_cancellations = has_problems = Problems(ledger).any_open()
-        # A record that fails `where` takes the place of a kept one, and so does one whose key has fired.
+        # A record replaces a kept one with its key, even if it fails `where` or the key has fired. Such records are
+        # usually not staged, so they must be while the ledger keeps any.
         self._staging = (
             replace(staging, cancellations=True, only_unknown_keys=False) if has_problems else staging
         )

@@ -20,7 +20,8 @@ def catch_up(state: SyncState, now: Identity, window: Window, ledger: SyncLedger
     is_by_subject = translator.key.is_natural and len(translator.key.columns) == 1
 
     def respelt(key: str, subject: str, is_held: bool) -> tuple[str, str] | None:
-        # What Airship holds for the user "42.00" is not the user 42's, and the upgrade is to remove nothing.
+        # An ID that was sent as "42.00" is now read as 42, which is another user to Airship. Respelt, the line would
+        # claim that 42 has the value. Left as it is, it would cause a removal. So it is dropped.
         if (new_subject := old_reading.subject_now(translator.binding, subject)) != subject and is_held:
             return None
         return storable(new_subject) if had_position else old_reading.key_now(

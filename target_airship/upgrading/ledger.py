@@ -60,14 +60,16 @@ class _OldSync:
         self._consents = Consents(db, stored.app_key)
 
     def convert(self) -> None:
-        # It did not note which syncs were mirrors. Until each has run, taking it for one removes the least.
+        # Format 1 did not note which syncs were mirrors. Other syncs leave in place what a mirror holds, so taking
+        # each for a mirror until it has run removes the least.
         shared_type = self.type if self._holds and self.type in _SHARING else None
         self.ledger.save(to_json(self._state()), shared_type=shared_type, last_run=self._last_run)
         for lot in format_1.old_rows(self.ledger):
             found = {line[1:4]: line for line in map(self._line, lot) if line}
             self._store_lines(list(found.values()))
             self._note_consents(lot)
-        if self.type == "named_users":  # Such a user is not this sync's to clear or uninstall.
+        # A user who was never delivered got nothing from this sync, so must not be cleared or uninstalled on leaving.
+        if self.type == "named_users":
             Lines(self.ledger).forget_keys(format_1.never_delivered(self.ledger))
         entries = (
             SimpleNamespace(**dict(zip(format_1.outbox.c.keys(), row, strict=True)))
@@ -107,7 +109,7 @@ class _OldSync:
             if not is_accepted:
                 return None
             body = None
-        # Its subject was not kept. Only the keys of a stream had a date, and only they expire.
+        # Format 1 kept no subject for an event or message. It dated only the keys of `stream` mode, which expire.
         if self._fires:
             subject, seq, at = "", seq if due_at else 0, due_at - _STREAM_KEYS_LASTED if due_at else at
         elif self._holds:

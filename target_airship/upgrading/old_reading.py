@@ -33,7 +33,7 @@ _NOT_IN_A_MESSAGES_DIGEST = {
 
 
 def subject_now(binding: Binding, subject: str) -> str:
-    """It took `"42.00"` under the format `singer.decimal` for text."""
+    """The old release took `"42.00"` under the format `singer.decimal` for text."""
     if subject and binding.columns.get(binding.identifier) in binding.layout.decimals:
         with suppress(BadRow):
             return identifier(as_number(subject)) or subject
@@ -41,7 +41,7 @@ def subject_now(binding: Binding, subject: str) -> str:
 
 
 def key_now(translator: "Translator", key: str, subject: str) -> str:
-    """It also minded the letter case of a UUID, and did not read a time with two zones."""
+    """The old release also minded the letter case of a UUID, and did not read a time with two zones."""
     binding, now = translator.binding, translator.key
     if key.startswith("#") or not now.columns:  # A hash cannot be read again.
         return key
@@ -88,7 +88,7 @@ def _matches_only_now(value: Any, wanted: list[Any]) -> bool:
 
 
 def _is_placeholder(value: Any, column: str) -> bool:
-    """A time such as 9999-12-31, which it took for a deletion."""
+    """A time such as 9999-12-31, which the old release took for a deletion."""
     with suppress(BadRow):
         return bool(value) and comparable(value).lower() not in FLAGS and not is_deleted(value, column)
     return False
