@@ -45,7 +45,8 @@ class Case:
 
     @property
     def settings(self) -> dict[str, Any]:
-        lenient = {"max_removed_percent": 100} if self.mode == "mirror" else {}
+        may_turn_over = self.mode == "mirror" or self.type in ("tags", "subscription_lists")
+        lenient = {"max_removed_percent": 100} if may_turn_over else {}
         sync = {"stream": "rows", "type": self.type, "mode": self.mode}
         return {**sync, **lenient, **self.shape.settings, **self.options}
 

@@ -20,7 +20,6 @@ from target_airship.ledger.database import Database
 from target_airship.ledger.history import History
 from target_airship.ledger.outbox import Outbox
 from target_airship.ledger.problems import Problems
-from target_airship.ledger.suppressed_rows import would_revive
 from target_airship.ledger.suppressions import Suppressions
 from target_airship.ledger.sync_ledger import SyncLedger
 from target_airship.model import DAY, Action, Standing
@@ -111,13 +110,6 @@ class Runner:
     def progress(self) -> int:
         return self._delivery.done if self._is_open else 0
 
-    def is_reviving(self) -> bool:
-        """Whether its input has a live row for a user whom it has uninstalled."""
-        if self.planner.revives and not self.tally.errors:
-            with self._contained():
-                return would_revive(self._ledger, self._window.staged)
-        return False
-
     def expect_revivals(self) -> None:
         """A sync that might have brought users back has failed, and may do so in the next run."""
         if self._is_open:
@@ -143,12 +135,19 @@ class Runner:
             else:
                 window.add(first_seq, records)
 
+    def plan_ahead(self) -> None:
+        """Make now the plan that the last `flush` is to deliver."""
+        if not self.tally.errors:
+            with self._delivering():
+                if self._plan_window().tripped:
+                    self._close_window()
+
     def flush(self, *, last: bool) -> None:
         """Plan the window and start delivering it. Its `last_actions` wait for `finish`."""
         if self.tally.errors or not (last or self._unplanned or not self._has_planned):
             return
         with self._delivering():
-            if not (plan := self._plan_window()).tripped:
+            if not (plan := self._plan or self._plan_window()).tripped:
                 self._delivery.start([action for action in Action if action not in self.sync.last_actions])
             if plan.tripped or not (self.sync.last_actions or self._delivery.is_processing):
                 self._close_window()

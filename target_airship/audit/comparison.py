@@ -105,7 +105,7 @@ class Comparison:
         for (group, _), lines in self._tags.items():
             if any(line in again for line, _ in self._groups.get(group, ())):
                 again.update(self._standing_tags(group, lines))
-        return {line for line in again if line.body and line.status == Status.ACCEPTED}
+        return {line for line in again if line.body and line.status in (Status.ACCEPTED, Status.DRIFTED)}
 
     def overruled(self) -> set[StoredLine]:
         """The profiles' lines that hold something which a `remove` sync has taken away since, or that another sync may
@@ -219,7 +219,7 @@ class Comparison:
 
     def _finding(self, kind: Kind, lines: list[StoredLine], *details: Any) -> Finding:
         """About the first of the lines. Any of them can make it too early to tell."""
-        # An uncertain line with no row to retry, such as one that a repair has marked, is judged like any other.
+        # An uncertain line with no row to retry would stay so for good, and is therefore judged like any other.
         is_pending = any(line.status == Status.UNCERTAIN and line.sync_id in self._troubled for line in lines)
         if is_pending and kind is not Kind.NO_SUCH_USER:
             kind = Kind.UNSETTLED

@@ -23,11 +23,12 @@ def lock_syncs(db: Database, app_key: str) -> None:
 
 
 class Repair:
-    def __init__(self, db: Database, scope: Scope) -> None:
+    def __init__(self, db: Database, app_key: str, scope: Scope) -> None:
         self._db = db
+        self._app_key = app_key
         self._scope = scope
         self._corrections = Corrections(db)
-        self._doubted: list[StoredLine] = []
+        self._drifted: list[StoredLine] = []
         self._extras: list[tuple[int, str, str]] = []
         self.left = 0
         """The drifted values that cannot be sent again without undoing another sync's work."""
@@ -40,20 +41,20 @@ class Repair:
             safe = [line for line in lines if overruled.isdisjoint(comparison.to_send_again([line]))]
             self.left += len(lines) - len(safe)
             lines = safe
-        self._doubted += comparison.to_send_again(lines)
+        self._drifted += comparison.to_send_again(lines)
         for tag in (each.item for each in drift if each.item and not each.line):
             mirror, item = self._scope.mirror_of[tag["group"], tag["tag"]]
             self._extras.append((mirror.ledger.id, user, item))
-        if len(self._doubted) + len(self._extras) >= _NOTED_AT_A_TIME:
+        if len(self._drifted) + len(self._extras) >= _NOTED_AT_A_TIME:
             self._note()
 
     def apply(self) -> None:
         self._note()
         with self._db.transaction():
-            self._corrections.doubt_lines()
+            self._corrections.mark_drifted(self._app_key)
             for mirror in {mirror for mirror, _ in self._scope.mirror_of.values()}:
                 self._corrections.add_extras(mirror.ledger, body=_BY_USER, next_seq=mirror.state.next_seq)
 
     def _note(self) -> None:
-        self._corrections.note(self._doubted, self._extras)
-        self._doubted, self._extras = [], []
+        self._corrections.note(self._drifted, self._extras)
+        self._drifted, self._extras = [], []

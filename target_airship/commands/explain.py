@@ -112,6 +112,8 @@ class _Story:
             return f"recorded at {at}, and never sent: {what}"
         if line.body and line.body.startswith("{"):  # Any other body only repeats the subject.
             what += f", {line.body}"
+        if line.status == Status.DRIFTED:
+            return f"sent at {at}, and due again since a repair found that Airship lacks it: {what}"
         if line.status == Status.UNCERTAIN:
             return f"Airship may or may not have this, noted at {at}: {what}"
         # For these a line is stored as well when the person's own choice made the sync skip the request.

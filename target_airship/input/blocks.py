@@ -3,7 +3,7 @@
 import io
 import os
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from queue import Empty, Queue
 from typing import IO
@@ -18,7 +18,7 @@ _BLOCKS_AHEAD = 8
 def blocks(file: IO[str]) -> Iterator[bytes]:
     """The input as it arrives, with an empty block for each moment in which nothing did."""
     arrived: Queue[bytes | OSError] = Queue(_BLOCKS_AHEAD)
-    threading.Thread(target=_pump, args=(_reader(file), arrived), daemon=True).start()
+    threading.Thread(target=_pump, args=(_read_later(file), arrived), daemon=True).start()
     while True:
         try:
             block = arrived.get(timeout=IDLE_SECONDS)
@@ -32,16 +32,24 @@ def blocks(file: IO[str]) -> Iterator[bytes]:
         yield block
 
 
-def _reader(file: IO[str]) -> Callable[[], bytes]:
+def _read_later(file: IO[str]) -> Iterator[bytes]:
     if isinstance(file, io.StringIO):
-        return lambda: file.read(BLOCK_BYTES).encode()
-    # Unbuffered: a thread that holds the buffer's lock would abort the interpreter's exit.
-    return partial(os.read, file.fileno(), BLOCK_BYTES)
+        return iter(lambda: file.read(BLOCK_BYTES).encode(), b"")
+    # The thread can outlast the run, and must not go on to read whichever file next gets the descriptor's number.
+    return _read_and_close(os.dup(file.fileno()))
 
 
-def _pump(read: Callable[[], bytes], arrived: Queue[bytes | OSError]) -> None:
+def _read_and_close(descriptor: int) -> Iterator[bytes]:
     try:
-        for block in iter(read, b""):
+        # Unbuffered: a thread that holds the buffer's lock would abort the interpreter's exit.
+        yield from iter(partial(os.read, descriptor, BLOCK_BYTES), b"")
+    finally:
+        os.close(descriptor)
+
+
+def _pump(read: Iterator[bytes], arrived: Queue[bytes | OSError]) -> None:
+    try:
+        for block in read:
             arrived.put(block)
         arrived.put(b"")
     except OSError as error:

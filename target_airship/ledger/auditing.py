@@ -9,7 +9,7 @@ import sqlalchemy as sa
 
 from target_airship.ledger import scratch
 from target_airship.ledger.database import Database, columns
-from target_airship.ledger.lines import EXTRA, Lines, is_extra
+from target_airship.ledger.lines import EXTRA, Lines, cancel_repairs, is_extra
 from target_airship.ledger.suppressions import Suppressions
 from target_airship.ledger.sync_ledger import SyncLedger
 from target_airship.ledger.tables import Status, history, lines, outbox, problems, syncs
@@ -17,7 +17,7 @@ from target_airship.model import Action
 
 _LINE = ("sync_id", "key", "subject", "item")
 _users = scratch.table("audited_users", *scratch.texts("id", "profile"))
-_doubted = scratch.table("doubted", *scratch.numbers("sync_id"), *scratch.texts(*_LINE[1:]))
+_drifted = scratch.table("drifted", *scratch.numbers("sync_id"), *scratch.texts(*_LINE[1:]))
 _extras = scratch.table("extras", *scratch.numbers("sync_id"), *scratch.texts("subject", "item"))
 
 
@@ -92,20 +92,21 @@ class Corrections:
 
     def __init__(self, db: Database) -> None:
         self._db = db
-        for table in (_doubted, _extras):
+        for table in (_drifted, _extras):
             db.empty(table)
 
-    def note(self, doubted: Iterable[StoredLine], extras: Sequence[tuple[int, str, str]]) -> None:
+    def note(self, drifted: Iterable[StoredLine], extras: Sequence[tuple[int, str, str]]) -> None:
         """Each extra tag is (the mirror's ID, subject, item)."""
         self._db.load(
-            _doubted, _LINE, [(line.sync_id, line.key, line.subject, line.item) for line in doubted]
+            _drifted, _LINE, [(line.sync_id, line.key, line.subject, line.item) for line in drifted]
         )
         self._db.load(_extras, _extras.c.keys(), extras)
 
-    def doubt_lines(self) -> None:
-        """An uncertain line is sent again when its row next comes."""
-        is_doubted = sa.tuple_(*lines.c[_LINE]).in_(sa.select(_doubted))
-        self._db.run(lines.update().where(is_doubted).values(status=Status.UNCERTAIN))
+    def mark_drifted(self, app_key: str) -> None:
+        """Such a line is sent again when its row next comes. What an earlier repair found may no longer hold."""
+        cancel_repairs(self._db, app_key)
+        has_drifted = sa.tuple_(*lines.c[_LINE]).in_(sa.select(_drifted))
+        self._db.run(lines.update().where(has_drifted).values(status=Status.DRIFTED))
 
     def add_extras(self, mirror: SyncLedger, *, body: str, next_seq: int) -> None:
         """Each user's become a row of the mirror's, numbered as its records are."""

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import sqlalchemy as sa
 
 from target_airship.ledger.database import Condition, Query, columns
+from target_airship.ledger.lines import cancel_repairs
 from target_airship.ledger.outbox import Terms
 from target_airship.ledger.scratch import kept, outcomes, subjects, troubled
 from target_airship.ledger.suppressions import Suppressions
@@ -109,6 +110,9 @@ class Closing:
         self._store_lines()
         if Action.REMOVE in self._actions:
             self._drop_lines()
+            # Sending a drifted line again could undo a request for a removal. The next repair can tell.
+            is_request = (outbox.c.action == Action.REMOVE) & (outbox.c.effect == Effect.STORE)
+            cancel_repairs(self._db, self._ledger.app_key, self.select(outbox.c.subject).where(is_request))
         if self._terms.keeps_history:
             self._write_history()
         self._resolve_problems()

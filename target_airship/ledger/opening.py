@@ -209,5 +209,6 @@ def _format(db: Database) -> int:
 def _create(db: Database) -> None:
     for table in tables.stored.sorted_tables:
         db.create(table)
-    db.sql(tables.SOURCE_INDEX)
+    for index in tables.PARTIAL_INDEXES:
+        db.sql(index)
     db.run(tables.header.insert().values(format_version=tables.FORMAT_VERSION))

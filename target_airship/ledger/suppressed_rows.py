@@ -27,7 +27,7 @@ class SuppressedRows:
         self._suppressions = Suppressions(ledger.db, ledger.app_key)
         self.erasures = self._suppressions.erasures()
         self._is_needed = self._suppressions.any()
-        self._is_own = _can_be_ended_by(ledger)
+        self._is_own = ledger.owns(suppressions) & ~suppressions.c.is_requested
         self.is_suppressed: Condition = sa.false()
 
     def skip_suppressed(self, *, revives_from: int | None = None) -> None:
@@ -84,16 +84,6 @@ class SuppressedRows:
 
     def _end(self, condition: Condition) -> None:
         self.erasures += self._suppressions.end(condition)
-
-
-def _can_be_ended_by(ledger: SyncLedger) -> Condition:
-    return ledger.owns(suppressions) & ~suppressions.c.is_requested
-
-
-def would_revive(ledger: SyncLedger, staged: Staged) -> bool:
-    own = _can_be_ended_by(ledger)
-    is_suppressed = Suppressions(ledger.db, ledger.app_key).has(staged.c.subject, own, is_user=True)
-    return ledger.db.any(own) and staged.any(staged.c.verdict <= Verdict.SKIP, is_suppressed)
 
 
 def end_unless_pending(ledger: SyncLedger) -> None:

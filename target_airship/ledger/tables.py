@@ -29,6 +29,7 @@ class Status(IntEnum):
     UNCERTAIN = 1  # Airship may or may not have it.
     RECORDED = 2  # It was never sent.
     LAPSED = 3  # Its row may act again, because the row has since failed `where` or been released from doubt.
+    DRIFTED = 4  # It was accepted, but a repair found that Airship no longer has it.
 
 
 class Effect(IntEnum):
@@ -94,7 +95,11 @@ lines = Table(
 )
 # In SQL, which both databases share: SQLAlchemy's way would import PostgreSQL's dialect on every start.
 HAS_SOURCE = "source IS NOT NULL"
-SOURCE_INDEX = f"CREATE INDEX airship_lines_source ON airship_lines (sync_id, at) WHERE {HAS_SOURCE}"
+IS_DRIFTED = f"status = {Status.DRIFTED:d}"
+PARTIAL_INDEXES = (
+    f"CREATE INDEX airship_lines_source ON airship_lines (sync_id, at) WHERE {HAS_SOURCE}",
+    f"CREATE INDEX airship_lines_drifted ON airship_lines (subject) WHERE {IS_DRIFTED}",
+)
 
 # The next four hold a run's intentions and their outcomes. Closing the outbox empties them.
 plans = Table(

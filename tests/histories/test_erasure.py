@@ -346,10 +346,10 @@ def test_nor_if_the_sync_that_would_bring_them_back_fails_at_first(on_both, sand
     assert messaged(sandbox) == [ANN_ID]
 
 
-def test_syncs_keep_their_order_when_nobody_is_brought_back(target):
+def test_the_syncs_of_such_a_run_keep_their_order(target):
     _uninstall_ann(target)
-    writes = target.first_run([GREETING, TAGGING, REVIVER], [BOB | {"city": "Lima"}]).writes
-    assert [each.path.split("/")[-1] for each in writes] == ["push", "tags", BOB["named_user_id"]]
+    writes = target.first_run([GREETING, TAGGING, REVIVER], [ANN]).writes
+    assert [each.path.split("/")[-1] for each in writes] == ["push", "tags", ANN_ID]
 
 
 def test_a_sync_that_has_done_nothing_with_its_requests_asks_before_it_uninstalls(target, sandbox):

@@ -271,6 +271,26 @@ def test_drift_is_reported_until_a_run_has_ended_it(on_both, audited, sandbox):
     assert audited([PROFILES, VIP]).findings == []
 
 
+def test_a_request_that_follows_a_repair_is_not_undone_by_it(on_both, audited, sandbox):
+    on_both.run([PROFILES, VIP], model := counted(users(2, city="Oslo", points=1, plan="free")))
+    for user in sandbox.named_users.values():
+        user.attributes["city"], user.tags = "Rome", {}
+    audited([PROFILES, VIP], repair=True)
+    on_both.run([CLEAR | {"attributes": ["plan"]}, UNTAG], users(1, plan=None))
+    on_both.run([PROFILES, VIP], model)
+    assert on_both.tagged("vip") == {"u1"}
+    assert [user.attributes.get("plan") for _, user in sorted(sandbox.named_users.items())] == [None, "free"]
+
+
+def test_a_second_repair_spares_a_user_who_was_deleted_in_airship_since_the_first(target, audited, sandbox):
+    target.run(PROFILES, model := users(1, city="Oslo", points=1, plan="free"))
+    sandbox.named_users["u0"].attributes["city"] = "Rome"
+    audited(PROFILES, repair=True)
+    del sandbox.named_users["u0"]
+    audited(PROFILES, repair=True)
+    assert target.run(PROFILES, model).requests == []
+
+
 def test_a_repair_spares_the_tags_of_a_stream_in_another_config_that_keeps_no_history(target, audited):
     target.run(VIP | {"name": "live", "mode": "stream"}, [{"named_user_id": "newcomer"}], history_days=0)
     target.run(VIP, counted(users(2)))
