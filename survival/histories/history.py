@@ -243,6 +243,8 @@ class History:
         self._tell(
             "a run", f"$ target-airship {' '.join(flags)} < {' + '.join(map(str, extracts))}  {mishap}"
         )
+        for sync in self._syncs * first:
+            sync.judge.allow_first_run()
         before = Snapshot.of(self._sandbox)
         results = self._overlap(text, flags) if mishap.overlaps else [self._execute(text, flags, mishap)]
         after = Snapshot.of(self._sandbox)

@@ -45,6 +45,9 @@ class Judge:
     def approve(self) -> None:
         self._released |= self._stopped & self._left_over
 
+    def allow_first_run(self) -> None:
+        """Only events and messages fire on its word."""
+
     def discard(self) -> None:
         self._left_over.clear()
         self._released.clear()

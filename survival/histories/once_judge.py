@@ -23,6 +23,8 @@ class OnceJudge(Judge):
         self._fired_in_stream_mode: set[str] = set()
         self._old: set[Row] = set()
         """Rows that a finished run has read. Whatever the settings become, it is too late for them to fire."""
+        self._left_out: set[Row] = set()
+        """Those of them that the settings of the time did not pick."""
         self._doubtful: set[Row] = set()
         self._may_repeat: set[int] = set()
 
@@ -44,6 +46,15 @@ class OnceJudge(Judge):
         super().move_to_another_airship()
         self._fired.clear()
         self._old.clear()
+
+    def approve(self) -> None:
+        super().approve()
+        self.allow_first_run()
+
+    def allow_first_run(self) -> None:
+        """With `initial: send`, passing the guard on a wider `where` is asking for the rows that it lets in."""
+        if self.setup.initial == "send":
+            self._old -= self._left_out
 
     def release(self, *, in_doubt: bool = False) -> None:
         super().release()
@@ -104,6 +115,7 @@ class OnceJudge(Judge):
         self._known |= live if self._is_armed else run.rows.keys()
         if run.dealt_with_its_input:
             self._old |= {row for row in run.extract.rows if row.id not in run.reported("rejected")}
+            self._left_out |= {row for row in run.extract.rows if not setup.is_live(row)}
         if setup.mode == "mirror":  # A row that leaves and comes back fires again.
             left = set(range(200) if run.extract.is_whole else run.rows) - live
             self._fired = {person for person in self._fired if row_id(person) not in left}
