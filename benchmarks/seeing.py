@@ -95,7 +95,8 @@ def _audits(airship: Sandbox, scene: Scene, users: int) -> Iterator[Job]:
 
 
 def _explanations(scene: Scene, fill: Callable[[], None], users: int) -> Iterator[Job]:
-    """An address takes longer, since it is compared in any letter case."""
+    """The first is the first to read the new lines, which makes PostgreSQL write their pages again."""
     lines, last = users * _LINES_A_USER, users - 1
-    yield _job("a named user", scene, ["--explain", user(last)], fill, f'"points":{last}}}', lines)
+    for label in ("a named user", "the same again"):
+        yield _job(label, scene, ["--explain", user(last)], fill, f'"points":{last}}}', lines)
     yield _job("an address", scene, ["--explain", "Ann@example.com"], fill, "knows nothing", lines)

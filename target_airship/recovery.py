@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from contextlib import closing
 from typing import NamedTuple
 
+from target_airship.audit.cancelling import cancel_overtaken_repairs
 from target_airship.erasing import apply_beside_erasures, apply_uninstalls
 from target_airship.ledger.closing import Closing, Keeper, Result
 from target_airship.ledger.database import Database
@@ -57,6 +58,7 @@ def _close(
 ) -> Results:
     changes = Closing(ledger, terms)
     results = Results(changes.count(), changes.reasons_skipped(), apply(ledger, terms, changes, keep))
+    cancel_overtaken_repairs(ledger, changes)
     changes.clear()
     return results
 

@@ -202,27 +202,23 @@ class Run:
     def _finish(self) -> None:
         """In the config's order, except that lists in a row are processed side by side and uninstalls come last."""
         self._check_streams()
-        self._revive()
+        # A plan that brings uninstalled users back ends their suppression, so it is made before others skip them.
+        revivers = [each for each in self._in_turn if each.planner.revives]
+        for runner in () if self._shared.stop.is_set() else revivers:
+            runner.revive()
         for runner in self._in_turn:
             for earlier in () if isinstance(runner.sync, ListSync) else self._in_turn:
                 earlier.wait()
             if self._shared.stop.is_set() and not runner.is_endless:
                 runner.tally.fail(STOPPED)
+            if any(self.errors or each.tally.errors or each.lacks_proof for each in revivers):
+                runner.expect_revivals()
             runner.flush(last=True)
         for runner in self._in_turn:
             runner.wait()
         for runner in self._runners:
             runner.finish()
         self._pass_state_on()
-
-    def _revive(self) -> None:
-        """A plan that brings uninstalled users back ends their suppression, so it is made before others skip them."""
-        revivers = [each for each in self._in_turn if each.planner.revives]
-        for runner in revivers if not self._shared.stop.is_set() else ():
-            runner.plan_ahead()
-        if any(each.tally.errors for each in revivers):
-            for runner in self._in_turn:
-                runner.expect_revivals()
 
     def _unmatched(self) -> list[str]:
         """The streams that have records, if no sync reads any that was seen."""

@@ -20,6 +20,7 @@ from target_airship.ledger.database import Database
 from target_airship.ledger.history import History
 from target_airship.ledger.outbox import Outbox
 from target_airship.ledger.problems import Problems
+from target_airship.ledger.suppressed_rows import would_revive
 from target_airship.ledger.suppressions import Suppressions
 from target_airship.ledger.sync_ledger import SyncLedger
 from target_airship.model import DAY, Action, Standing
@@ -86,6 +87,8 @@ class Runner:
         self._settings = settings_digest(sync, shared.client.hosts.rest)
         self._is_open = self._has_recalled = self._has_planned = self._keeping_has_failed = False
         self._unplanned = self._pruned_at = 0
+        self.lacks_proof = False
+        """Known once `revive` has been called."""
         self._plan: Plan | None = None
         """That of a window whose outbox is open."""
         self._safekeeping: Safekeeping | None = None
@@ -111,7 +114,7 @@ class Runner:
         return self._delivery.done if self._is_open else 0
 
     def expect_revivals(self) -> None:
-        """A sync that might have brought users back has failed, and may do so in the next run."""
+        """A sync that might have brought users back has not had all its rows, and may do so in the next run."""
         if self._is_open:
             self._context = replace(self._context, expects_revivals=True)
 
@@ -135,12 +138,16 @@ class Runner:
             else:
                 window.add(first_seq, records)
 
-    def plan_ahead(self) -> None:
-        """Make now the plan that the last `flush` is to deliver."""
-        if not self.tally.errors:
-            with self._delivering():
-                if self._plan_window().tripped:
-                    self._close_window()
+    def revive(self) -> None:
+        """If its input brings users back, make now the plan that the last `flush` is to deliver."""
+        if self.tally.errors:
+            return
+        with self._delivering():
+            self.lacks_proof = self.planner.lacks_proof(
+                self._context, self._keeper.state, self.stream.evidence
+            )
+            if would_revive(self._ledger, self._window.staged) and self._plan_window().tripped:
+                self._close_window()
 
     def flush(self, *, last: bool) -> None:
         """Plan the window and start delivering it. Its `last_actions` wait for `finish`."""

@@ -17,6 +17,7 @@ from singer_sdk.helpers.capabilities import (
 )
 from singer_sdk.io_base import SingerReader
 
+from airship_plugin.errors import Failure
 from airship_plugin.plugin import AirshipPlugin
 from target_airship.commands.options import OPTIONS, format_options, operate
 from target_airship.input.maps import Maps
@@ -73,7 +74,9 @@ class TargetAirship(AirshipPlugin, Target):
         # Here, because SQLAlchemy is slow to import and --about has no use for it.
         from target_airship.commands.sync import SyncCommand
 
-        return SyncCommand(self.settings, Maps.of(self.mapper), self.stop).execute(file or sys.stdin)
+        if not (file := file or sys.stdin):
+            raise Failure("Standard input is closed. Pipe rows into it, or name a file with --input.")
+        return SyncCommand(self.settings, Maps.of(self.mapper), self.stop).execute(file)
 
     def _handle_termination(self, signum: int, frame: FrameType | None) -> None:
         """Replaces the SDK's private handler, which drops the batch in flight, prints STATE and exits 0."""

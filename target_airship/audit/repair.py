@@ -23,9 +23,8 @@ def lock_syncs(db: Database, app_key: str) -> None:
 
 
 class Repair:
-    def __init__(self, db: Database, app_key: str, scope: Scope) -> None:
+    def __init__(self, db: Database, scope: Scope) -> None:
         self._db = db
-        self._app_key = app_key
         self._scope = scope
         self._corrections = Corrections(db)
         self._drifted: list[StoredLine] = []
@@ -51,7 +50,8 @@ class Repair:
     def apply(self) -> None:
         self._note()
         with self._db.transaction():
-            self._corrections.mark_drifted(self._app_key)
+            sources = self._scope.sources
+            self._corrections.mark_drifted([each for each in sources if sources[each].is_compared])
             for mirror in {mirror for mirror, _ in self._scope.mirror_of.values()}:
                 self._corrections.add_extras(mirror.ledger, body=_BY_USER, next_seq=mirror.state.next_seq)
 

@@ -52,7 +52,7 @@ def audit(config: Mapping[str, Any], stop: Stop, *, repair: bool) -> None:
         with db.transaction(writes=False):
             scope = surveyed()
             standard = Standard(scope, int(time.time()), settled_before, audience.shows_json)
-            repairs = Repair(db, app_key, scope) if corrects else None
+            repairs = Repair(db, scope) if corrects else None
             for user, comparison, findings in walk(db, app_key, audience, standard):
                 obey(stop)
                 for finding in findings:

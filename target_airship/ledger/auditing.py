@@ -1,15 +1,15 @@
 """The audit's use of the ledger: reading it person by person, and correcting it."""
 
 import time
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from itertools import chain
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
 from target_airship.ledger import scratch
-from target_airship.ledger.database import Database, columns
-from target_airship.ledger.lines import EXTRA, Lines, cancel_repairs, is_extra
+from target_airship.ledger.database import Database, Query, columns
+from target_airship.ledger.lines import EXTRA, Lines, is_drifted, is_extra
 from target_airship.ledger.suppressions import Suppressions
 from target_airship.ledger.sync_ledger import SyncLedger
 from target_airship.ledger.tables import Status, history, lines, outbox, problems, syncs
@@ -18,6 +18,7 @@ from target_airship.model import Action
 _LINE = ("sync_id", "key", "subject", "item")
 _users = scratch.table("audited_users", *scratch.texts("id", "profile"))
 _drifted = scratch.table("drifted", *scratch.numbers("sync_id"), *scratch.texts(*_LINE[1:]))
+_overtaken = scratch.table("overtaken", *scratch.numbers("sync_id"), *scratch.texts(*_LINE[1:]))
 _extras = scratch.table("extras", *scratch.numbers("sync_id"), *scratch.texts("subject", "item"))
 
 
@@ -87,6 +88,22 @@ def mirrors(db: Database, sync_type: str) -> list[int]:
     return [sync_id for (sync_id,) in db.all(query)]
 
 
+def cancel_repairs(
+    ledger: SyncLedger, requests: Query, would_undo: Callable[[str, str, str, str], bool]
+) -> None:
+    """Of any sync in the project. `would_undo` is given a drifted line's item and body, and then a request's."""
+    db, asked = ledger.db, requests.subquery()
+    if not db.any(is_drifted, lines.c.subject.is_not(None)):
+        return
+    ours = lines.c.sync_id.in_(sa.select(syncs.c.id).where(syncs.c.app_key == ledger.app_key))
+    pairs = sa.select(*lines.c[_LINE], lines.c.item, lines.c.body, asked.c.item, asked.c.request)
+    db.empty(_overtaken)
+    for lot in db.scan(pairs.where(is_drifted, ours, lines.c.subject == asked.c.subject)):
+        db.load(_overtaken, _LINE, [tuple(row[:4]) for row in lot if would_undo(*row[4:])])
+    is_overtaken = sa.tuple_(*lines.c[_LINE]).in_(sa.select(_overtaken))
+    db.run(lines.update().where(is_overtaken).values(status=Status.ACCEPTED))
+
+
 class Corrections:
     """Noted in temporary tables while the ledger is read, and then made in one transaction."""
 
@@ -102,9 +119,11 @@ class Corrections:
         )
         self._db.load(_extras, _extras.c.keys(), extras)
 
-    def mark_drifted(self, app_key: str) -> None:
-        """Such a line is sent again when its row next comes. What an earlier repair found may no longer hold."""
-        cancel_repairs(self._db, app_key)
+    def mark_drifted(self, compared: Collection[int]) -> None:
+        """Such a line is sent again when its row next comes. For the syncs that were `compared`, these marks take
+        the place of an earlier repair's."""
+        earlier = is_drifted & lines.c.sync_id.in_(compared)
+        self._db.run(lines.update().where(earlier).values(status=Status.ACCEPTED))
         has_drifted = sa.tuple_(*lines.c[_LINE]).in_(sa.select(_drifted))
         self._db.run(lines.update().where(has_drifted).values(status=Status.DRIFTED))
 

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 import sqlalchemy as sa
 
 from target_airship.ledger.database import Condition, Query, columns
-from target_airship.ledger.lines import cancel_repairs
 from target_airship.ledger.outbox import Terms
 from target_airship.ledger.scratch import kept, outcomes, subjects, troubled
 from target_airship.ledger.suppressions import Suppressions
@@ -108,11 +107,8 @@ class Closing:
         if not self._actions:
             return
         self._store_lines()
-        if Action.REMOVE in self._actions:
+        if self.has_removals:
             self._drop_lines()
-            # Sending a drifted line again could undo a request for a removal. The next repair can tell.
-            is_request = (outbox.c.action == Action.REMOVE) & (outbox.c.effect == Effect.STORE)
-            cancel_repairs(self._db, self._ledger.app_key, self.select(outbox.c.subject).where(is_request))
         if self._terms.keeps_history:
             self._write_history()
         self._resolve_problems()
@@ -130,6 +126,15 @@ class Closing:
         return self.select(outbox.c.subject).where(
             outbox.c.action == Action.REMOVE, self.outcome.in_(outcomes)
         )
+
+    @property
+    def has_removals(self) -> bool:
+        return Action.REMOVE in self._actions
+
+    def requests_for_removal(self) -> Query:
+        """The subject, item and request of each. Unlike a row that leaves, such a request stores a line."""
+        is_request = (outbox.c.action == Action.REMOVE) & (outbox.c.effect == Effect.STORE)
+        return sa.select(*outbox.c["subject", "item", "request"]).where(self._mine, is_request)
 
     def subjects_erased(self) -> Query:
         """Those who are suppressed for certain, apart from those whose own wish has yet to get through."""
@@ -187,13 +192,14 @@ class Closing:
         """What may have arrived is sent again when its row next comes, and taken away when that leaves."""
         is_held = outbox.c.body.is_not(None)
         in_question = (self.outcome == Outcome.IN_DOUBT) | (is_held & self.outcome.in_(_MAY_HAVE_ARRIVED))
-        status = sa.case(
-            ((lines.c.status == Status.LAPSED) & lines.c.body.is_not(None), lines.c.status),
-            else_=Status.UNCERTAIN,
-        )
-        self._insert_lines(
-            in_question, Status.UNCERTAIN, lambda line: {"status": status, "owner": line.owner}
-        )
+
+        def updates(line: Any) -> dict[str, Any]:
+            has_lapsed = (lines.c.status == Status.LAPSED) & lines.c.body.is_not(None)
+            is_repair = (lines.c.status == Status.DRIFTED) & (lines.c.body == line.body)
+            status = sa.case((has_lapsed | is_repair, lines.c.status), else_=Status.UNCERTAIN)
+            return {"status": status, "owner": line.owner}
+
+        self._insert_lines(in_question, Status.UNCERTAIN, updates)
         removed = self._lines_of(outbox.c.effect == Effect.DROP, self.outcome.in_(_MAY_HAVE_ARRIVED))
         self._db.run(lines.update().where(removed).values(status=Status.UNCERTAIN))
 

@@ -98,9 +98,9 @@ class Erasure:
         channels = sa.select(lines.c.subject, lines.c.item).where(theirs, lines.c.owner != "").distinct()
         Consents(db, self._ledger.app_key).forget_opt_ins([tuple(each) for each in db.all(channels)])
         # That an event has fired or a removal was made must be remembered, or it would happen again.
-        known = ("occurred", "source", "status", "at")
+        known = ("occurred", "source", "status", "at", "seq")
         done = sa.select(lines).where(theirs, lines.c.body.is_(None)).subquery()
-        line = columns(done.c, "sync_id", "seq", "first_seq", *known) | Lines(self._ledger).anonymous(done.c)
+        line = columns(done.c, "sync_id", "first_seq", *known) | Lines(self._ledger).anonymous(done.c)
         db.insert(lines, line, done, on_conflict=lambda new: {name: new[name] for name in known})
         db.run(lines.delete().where(theirs))
 

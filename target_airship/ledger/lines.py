@@ -5,11 +5,11 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from target_airship.ledger.database import Condition, Database, columns
+from target_airship.ledger.database import Condition, columns
 from target_airship.ledger.scratch import kept
 from target_airship.ledger.staged import Staged, keyless
 from target_airship.ledger.sync_ledger import SyncLedger
-from target_airship.ledger.tables import HAS_SOURCE, IS_DRIFTED, Status, lines, problems, syncs
+from target_airship.ledger.tables import HAS_SOURCE, IS_DRIFTED, Status, lines, problems
 from target_airship.model import Verdict
 
 ERASED = "\n"
@@ -25,14 +25,6 @@ is_erased = (lines.c.key >= ERASED) & (lines.c.key < chr(ord(ERASED) + 1))
 # Spelt as the partial indexes are, so that those are used.
 has_source = sa.literal_column(HAS_SOURCE, sa.Boolean)
 is_drifted = sa.literal_column(IS_DRIFTED, sa.Boolean)
-
-
-def cancel_repairs(db: Database, app_key: str, subjects: sa.SelectBase | None = None) -> None:
-    """Of the project's syncs: all, or those about these subjects."""
-    ours = lines.c.sync_id.in_(sa.select(syncs.c.id).where(syncs.c.app_key == app_key))
-    theirs = sa.true() if subjects is None else lines.c.subject.in_(subjects)
-    if db.any(is_drifted, lines.c.subject.is_not(None)):
-        db.run(lines.update().where(is_drifted, ours, theirs).values(status=Status.ACCEPTED))
 
 
 class Lines:

@@ -27,7 +27,7 @@ class SuppressedRows:
         self._suppressions = Suppressions(ledger.db, ledger.app_key)
         self.erasures = self._suppressions.erasures()
         self._is_needed = self._suppressions.any()
-        self._is_own = ledger.owns(suppressions) & ~suppressions.c.is_requested
+        self._is_own = _can_be_ended_by(ledger)
         self.is_suppressed: Condition = sa.false()
 
     def skip_suppressed(self, *, revives_from: int | None = None) -> None:
@@ -53,10 +53,14 @@ class SuppressedRows:
         if self._is_needed:
             stored.note(self._staged, done, now, **stored.anonymous(new))
 
-    def end_revived(self, first_seq: int) -> None:
+    def end_revived(self, stored: Lines, now: int, first_seq: int) -> None:
+        """From now on any sync may recreate these users. So each gets a line at once, and is uninstalled again when
+        their row leaves, even if this sync never gets to send it."""
         new = self._staged.c
         if self._is_needed and self._db.any(self._is_own):
             is_live = self._diff.is_fresh & (new.seq >= first_seq) & (new.verdict <= Verdict.SKIP)
+            was_uninstalled = self._suppressions.has(new.subject, self._is_own, is_user=True)
+            stored.note(self._staged, is_live & was_uninstalled, now, body="")
             live = sa.select(self._suppressions.hash_of(new.subject, is_user=True)).where(is_live)
             self._end(self._is_own & suppressions.c.user_hash.in_(live))
 
@@ -84,6 +88,17 @@ class SuppressedRows:
 
     def _end(self, condition: Condition) -> None:
         self.erasures += self._suppressions.end(condition)
+
+
+def _can_be_ended_by(ledger: SyncLedger) -> Condition:
+    return ledger.owns(suppressions) & ~suppressions.c.is_requested
+
+
+def would_revive(ledger: SyncLedger, staged: Staged) -> bool:
+    """Whether there is a live record of a user whom this sync has uninstalled."""
+    own = _can_be_ended_by(ledger)
+    is_suppressed = Suppressions(ledger.db, ledger.app_key).has(staged.c.subject, own, is_user=True)
+    return ledger.db.any(own) and staged.any(staged.c.verdict <= Verdict.SKIP, is_suppressed)
 
 
 def end_unless_pending(ledger: SyncLedger) -> None:

@@ -2,7 +2,9 @@
 
 from abc import abstractmethod
 from collections.abc import Iterable
+from dataclasses import replace
 
+from target_airship.input.evidence import Evidence
 from target_airship.model import Verdict
 from target_airship.plan import guards
 from target_airship.plan.accounts import Accounts
@@ -23,6 +25,13 @@ class Mirroring(Planner):
     @classmethod
     def recall(cls, context: Context, state: SyncState) -> None:
         pass
+
+    @classmethod
+    def lacks_proof(cls, context: Context, state: SyncState, evidence: Evidence) -> bool:
+        trusted, empty = context.sync.settings["trust_end_of_input"], context.window.is_empty_model
+        return bool(
+            replace(evidence, earlier_version=state.version).why_not_whole(trusted=trusted, empty=empty)
+        )
 
     def _complete_partial_records(self) -> None:
         pass

@@ -101,6 +101,11 @@ class Planner(ABC):
         return unsent.fate_of(problem, record, context)
 
     @classmethod
+    def lacks_proof(cls, context: Context, state: SyncState, evidence: Evidence) -> bool:
+        """Whether it needs a whole model, and its input is not shown to be one."""
+        return False
+
+    @classmethod
     def prune(cls, ledger: SyncLedger, state: SyncState) -> None:
         """Called now and then while endless input is read. Most keep their lines for good."""
         return

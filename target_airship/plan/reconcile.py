@@ -81,7 +81,7 @@ class Reconcile(Planner):
         return self._departures.to_remove(even_if_never_sent=False)
 
     def _commit_lines(self) -> None:
-        self._suppressed.end_revived(self._window.first_seq)
+        self._suppressed.end_revived(self._stored, self._now, self._window.first_seq)
         if self._takes_departures:
             self._departures.hand_over()
             self._departures.forget(apart_from=self._removals)

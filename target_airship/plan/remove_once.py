@@ -45,7 +45,7 @@ class RemoveOnce(Planner):
         )
 
     def _commit_lines(self) -> None:
-        self._suppressed.note_as_done(self._stored, self._now)
+        self._suppressed.note_as_done(self._stored, self._now, only_requested=self._context.expects_revivals)
         self._stored.adopt_fingerprints(
             self._staged, self._diff.fingerprints(_MOST_FINGERPRINT_CHARACTERS), ~self._diff.is_fresh
         )

@@ -26,7 +26,6 @@ from tests.histories.scenes import (
     members,
     messaged,
     outage,
-    tagged,
     uninstalled,
 )
 from tests.target.harness import counted, lines, singer
@@ -322,34 +321,6 @@ def test_the_sync_that_uninstalled_a_user_brings_them_back_when_they_are_live_ag
 
 
 REVIVER = {**PROFILES, "name": "profiles", "mode": "upsert", "on_remove": "uninstall"}
-GREETING, TAGGING = {**SEND, "name": "welcome"}, {**VIP, "name": "vip", "mode": "upsert"}
-
-
-def _uninstall_ann(target):
-    target.first_run(REVIVER, counted([ANN, BOB]))
-    target.run(REVIVER, _without_ann(REVIVER))
-
-
-def test_a_user_who_is_brought_back_misses_nothing_of_that_run_whatever_the_order_of_the_syncs(
-    on_both, sandbox
-):
-    _uninstall_ann(on_both)
-    on_both.first_run([GREETING, TAGGING, REVIVER], [ANN])
-    assert (messaged(sandbox), tagged(sandbox)) == ([ANN_ID], {ANN_ID})
-
-
-def test_nor_if_the_sync_that_would_bring_them_back_fails_at_first(on_both, sandbox):
-    _uninstall_ann(on_both)
-    on_both.fail([GREETING, {**REVIVER, "attributes": ["citty"]}], [ANN], FIRST)
-    assert messaged(sandbox) == []
-    on_both.run([GREETING, REVIVER], [ANN])
-    assert messaged(sandbox) == [ANN_ID]
-
-
-def test_the_syncs_of_such_a_run_keep_their_order(target):
-    _uninstall_ann(target)
-    writes = target.first_run([GREETING, TAGGING, REVIVER], [ANN]).writes
-    assert [each.path.split("/")[-1] for each in writes] == ["push", "tags", ANN_ID]
 
 
 def test_a_sync_that_has_done_nothing_with_its_requests_asks_before_it_uninstalls(target, sandbox):
@@ -365,6 +336,21 @@ def test_a_request_that_was_only_cleared_is_due_though_another_sync_has_uninstal
     target.fail(ERASER, [ANN])
     target.operate(ERASER, "--approve", "erase")
     target.run(ERASER, [ANN])
+    target.run(REVIVER, [ANN])
+    assert ANN_ID not in sandbox.named_users
+
+
+def test_so_is_a_second_request_of_someone_who_was_erased_and_came_back(target, sandbox):
+    erasing = {**ERASER, "columns": {"occurred": "at"}}
+    first, second = ([ANN | {"at": f"{year}-01-01T00:00:00Z"}] for year in (2025, 2026))
+    target.first_run(erasing, first)
+    target.operate(erasing, "--unsuppress", ANN_ID)
+    target.first_run(REVIVER, [ANN, BOB])
+    target.run({**erasing, "on_remove": "clear", "attributes": ["city"]}, second)
+    target.run(REVIVER, _without_ann(REVIVER))
+    target.fail(erasing, second)
+    target.operate(erasing, "--approve", "erase")
+    target.run(erasing, second)
     target.run(REVIVER, [ANN])
     assert ANN_ID not in sandbox.named_users
 

@@ -282,6 +282,68 @@ def test_a_request_that_follows_a_repair_is_not_undone_by_it(on_both, audited, s
     assert [user.attributes.get("plan") for _, user in sorted(sandbox.named_users.items())] == [None, "free"]
 
 
+def _repair_a_city(target, audited, syncs):
+    target.run(syncs, model := counted(users(1, city="Oslo", points=1, plan="free")))
+    target.sandbox.named_users["u0"].attributes["city"] = "Rome"
+    audited(syncs, repair=True)
+    return model
+
+
+def test_nor_is_one_in_the_same_run_as_a_sync_that_uninstalls(target, audited, sandbox):
+    profiles = PROFILES | {"on_remove": "uninstall"}
+    model = _repair_a_city(target, audited, profiles)
+    target.run([CLEAR | {"attributes": ["plan"]}, profiles], model)
+    assert "plan" not in sandbox.named_users["u0"].attributes
+
+
+def test_nor_one_that_follows_a_failed_attempt_at_the_repair(on_both, audited, sandbox):
+    model = _repair_a_city(on_both, audited, PROFILES)
+    sandbox.faults.add(status=503, method="POST")
+    on_both.fail(PROFILES, model, max_retries=0)
+    on_both.run(CLEAR | {"attributes": ["plan"]}, model)
+    on_both.run(PROFILES, model)
+    assert "plan" not in sandbox.named_users["u0"].attributes
+
+
+@pytest.mark.parametrize(
+    "other",
+    [NEWS | {"name": "leave", "mode": "remove"}, UNTAG, CLEAR | {"attributes": {"first_name": "plan"}}],
+    ids=["a subscription", "a tag", "an attribute"],
+)
+def test_a_request_to_remove_something_else_leaves_a_repair_to_go_on(on_both, audited, sandbox, other):
+    model = _repair_a_city(on_both, audited, PROFILES)
+    on_both.run(other, model)
+    on_both.run(PROFILES, model)
+    assert sandbox.named_users["u0"].attributes["city"] == "Oslo"
+
+
+@pytest.mark.parametrize(
+    ("giver", "taker"),
+    [
+        (VIP, CLEAR | {"attributes": [], "tag_groups": {"loyalty": "tier"}}),
+        (PROFILES | {"attributes": [], "tag_groups": {"loyalty": "tier"}}, UNTAG),
+    ],
+    ids=["its group is cleared", "it is taken from its group"],
+)
+def test_a_repair_gives_back_no_tag_that_a_request_has_since_taken(target, audited, sandbox, giver, taker):
+    target.run(giver, model := counted(users(1, tier="vip")))
+    sandbox.named_users["u0"].tags = {}
+    audited(giver, repair=True)
+    target.run(taker, model)
+    target.run(giver, model)
+    assert target.tagged("vip") == set()
+
+
+def test_a_repair_leaves_alone_what_another_configs_repair_found(target, audited, sandbox):
+    cities = PROFILES | {"attributes": ["city"]}
+    target.run([cities, SCORES], model := users(1, city="Oslo", points=1))
+    sandbox.named_users["u0"].attributes["points"] = 2
+    audited(SCORES, repair=True)
+    audited(cities, repair=True)
+    target.run(SCORES, model)
+    assert sandbox.named_users["u0"].attributes["points"] == 1
+
+
 def test_a_second_repair_spares_a_user_who_was_deleted_in_airship_since_the_first(target, audited, sandbox):
     target.run(PROFILES, model := users(1, city="Oslo", points=1, plan="free"))
     sandbox.named_users["u0"].attributes["city"] = "Rome"
