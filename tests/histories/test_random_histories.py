@@ -52,10 +52,10 @@ class Hasty(Terminal):
 @pytest.mark.parametrize(
     ("flawed", "seed", "objection"),
     [
-        (Amnesiac, 54, "sent twice"),
-        (Amnesiac, 124, "against their will"),
-        (Careless, 14, "what no row asks for"),
-        (Lossy, 14, "was lost"),
+        (Amnesiac, 56, "sent twice"),
+        (Amnesiac, 157, "against their will"),
+        (Careless, 40, "what no row asks for"),
+        (Lossy, 23, "was lost"),
         (Hasty, 22, "not due"),
     ],
 )
