@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from difflib import get_close_matches
@@ -27,6 +28,7 @@ _KINDS = {
     "object": "an object",
 }
 _BOUNDS = {"minimum": "at least", "maximum": "at most", "exclusiveMinimum": "more than"}
+_NOT_UTF_8 = "is not UTF-8 text. Save it as UTF-8."
 
 
 def read_file(path: str) -> dict[str, Any]:
@@ -36,6 +38,8 @@ def read_file(path: str) -> dict[str, Any]:
         # JSON given in place of a path would hold secrets.
         name = "given to --config, which takes a path and not JSON" if "{" in path else path
         raise SettingsError(f"Cannot read the config file {name}: {error.strerror}.") from None
+    except UnicodeDecodeError:
+        raise SettingsError(f"The config file {path} {_NOT_UTF_8}") from None
     except (ValueError, RecursionError) as error:
         raise SettingsError(f"The config file {path} is not valid JSON: {error}.") from None
     if not isinstance(config, dict):
@@ -44,15 +48,22 @@ def read_file(path: str) -> dict[str, Any]:
 
 
 def read_environment(schema: Schema, prefix: str) -> dict[str, str]:
-    dotenv.load_dotenv(dotenv.find_dotenv(usecwd=True))
+    try:
+        dotenv.load_dotenv(path := dotenv.find_dotenv(usecwd=True), encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise SettingsError(f"The file {path} {_NOT_UTF_8}") from None
     settings = {name.upper(): name for name in schema["properties"]}
     given = {
         name.removeprefix(prefix): value for name, value in os.environ.items() if name.startswith(prefix)
     }
     for name in given.keys() - settings.keys():
-        if close := get_close_matches(name, settings, n=1, cutoff=0.85):
+        if close := get_close_matches(name, settings, n=1, cutoff=0.8):
             raise SettingsError(f"{prefix}{name} is not a setting. Did you mean {prefix}{close[0]}?")
     return {settings[name]: value for name, value in given.items() if name in settings and value}
+
+
+def is_true(text: str) -> bool:
+    return _BOOLEANS.get(text.strip().lower(), False)
 
 
 def checked(schema: Schema, config: dict[str, Any], place: str = "") -> dict[str, Any]:
@@ -83,7 +94,8 @@ def tidied(schema: Schema, value: Any) -> Any:
         value = [tidied(schema.get("items", {}), item) for item in value]
     if schema.get("secret"):
         for text in value if isinstance(value, list) else [value]:
-            remember(str(text))
+            if re.search(schema.get("secretIf", ""), str(text)):
+                remember(str(text))
     return value
 
 

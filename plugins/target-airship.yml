@@ -80,7 +80,7 @@ settings:
 - name: max_rejected_percent
   kind: string
   value: 10
-  description: A sync fails if more than this share of its rows is rejected.
+  description: A sync fails if more than this share of its rows is rejected. Up to 10 pass, unless they are all.
 - name: concurrency
   kind: integer
   value: 32

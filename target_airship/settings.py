@@ -97,7 +97,8 @@ SETTINGS = closed(
             "private_key": secret("The OAuth client's private key, as PEM text."),
             "syncs": setting("array", "What to send where.", items={"type": "object"}, minItems=1),
             "ledger_url": secret(
-                "Where the ledger is: SQLite or PostgreSQL. Defaults to SQLite in your data folder."
+                "Where the ledger is: SQLite or PostgreSQL. Defaults to SQLite in your data folder.",
+                secretIf="[:=@]",  # A bare file name holds no password, and masking it would garble its error.
             ),
             "allow_first_run": setting(
                 "boolean",
@@ -113,7 +114,7 @@ SETTINGS = closed(
             ),
             "max_rejected_percent": setting(
                 "number",
-                "A sync fails if more than this share of its rows is rejected.",
+                "A sync fails if more than this share of its rows is rejected. Up to 10 pass, unless they are all.",
                 default=10,
                 **_PERCENT,
             ),

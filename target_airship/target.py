@@ -1,5 +1,6 @@
 """The Singer plugin. It takes settings, stream maps and the command line from the SDK, but not its sinks."""
 
+import os
 import sys
 from collections import Counter
 from collections.abc import Callable
@@ -17,12 +18,15 @@ from singer_sdk.helpers.capabilities import (
 )
 from singer_sdk.io_base import SingerReader
 
+from airship_plugin.config import is_true
 from airship_plugin.errors import Failure
 from airship_plugin.plugin import AirshipPlugin
 from target_airship.commands.options import OPTIONS, format_options, operate
 from target_airship.input.maps import Maps
 from target_airship.settings import SETTINGS
 from target_airship.signals import Stop
+
+_DRY_RUN = "TARGET_AIRSHIP_DRY_RUN"
 
 
 class TargetAirship(AirshipPlugin, Target):
@@ -67,6 +71,8 @@ class TargetAirship(AirshipPlugin, Target):
         given = options["config"]
         target = cls(config=given.config, parse_env_config=given.parse_env)
         target.settings |= {name: True for name in ("dry_run", "allow_first_run") if options[name]}
+        if is_true(os.environ.get(_DRY_RUN, "")) and not target.settings["dry_run"]:
+            raise Failure(f"{_DRY_RUN} is set, but the environment is read only with --config ENV. Add that.")
         if not operate(options, target.settings, target.stop):
             target._sync(options["file_input"])
 

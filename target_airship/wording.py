@@ -1,5 +1,5 @@
 """Small helps for writing messages."""
 
 
-def counted(rows: int) -> str:
-    return f"{rows:,} row{'s' * (rows != 1)}"
+def counted(number: int, one: str = "row", many: str = "") -> str:
+    return f"{number:,} {one if number == 1 else many or one + 's'}"

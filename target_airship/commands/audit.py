@@ -24,6 +24,7 @@ from target_airship.reporting.files import JsonLines
 from target_airship.signals import Stop
 from target_airship.syncs.base import logger
 from target_airship.syncs.named_users import NamedUsers
+from target_airship.wording import counted
 
 SETTLE_SECONDS = 10 * 60
 """How long Airship may take to show what it has accepted."""
@@ -126,21 +127,26 @@ def _conclude(counts: Counts, plan_path: str | None, repairs: Repair | None) -> 
     drift = sum(count for (_, kind), count in counts.items() if kind in DRIFT)
     listing = f"{plan_path} lists them." if plan_path else "Set `plan_path` to have them listed."
     if not drift:
-        say("Found no drift.")
+        unsettled = sum(count for (_, kind), count in counts.items() if kind is Kind.UNSETTLED)
+        say(
+            "Found no drift"
+            + f", but could not yet judge {counted(unsettled, 'value')}" * bool(unsettled)
+            + "."
+        )
     elif repairs:
         say(
-            f"Corrected the ledger for {drift - repairs.left:,} values, and sent nothing. {listing} Each sync's "
-            "next whole model sends what is missing or different and removes the extra tags. If its tap is "
-            "incremental, use --full-refresh."
+            f"Corrected the ledger for {counted(drift - repairs.left, 'value')}, and sent nothing. {listing} "
+            "Each sync's next whole model sends what is missing or different and removes the extra tags. If its "
+            "tap is incremental, use --full-refresh."
         )
         if repairs.left:
             raise Failure(
-                f"Left {repairs.left:,} values as they are, since sending their rows again would bring back what a "
+                f"Left {counted(repairs.left, 'value')} alone, since sending their rows again would bring back what a "
                 "`remove` sync has taken away, or overwrite what a stream or list has set. Take that out of the "
                 "model, and its next run sends those rows."
             )
     else:
         raise Failure(
-            f"Airship has drifted from the ledger in {drift:,} values. {listing} To have each sync's next whole model "
-            "put them right, use --audit --repair."
+            f"Airship has drifted from the ledger in {counted(drift, 'value')}. {listing} To have each sync's "
+            "next whole model put them right, use --audit --repair."
         )

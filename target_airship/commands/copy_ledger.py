@@ -15,6 +15,7 @@ from target_airship.ledger.opening import Location
 from target_airship.ledger.sync_ledger import known_syncs
 from target_airship.recovery import recover
 from target_airship.signals import Stop
+from target_airship.wording import counted
 
 
 def copy_ledger(config: Mapping[str, Any], stop: Stop, url: str) -> None:
@@ -45,7 +46,7 @@ def copy_ledger(config: Mapping[str, Any], stop: Stop, url: str) -> None:
                 )
             rows = copy_whole(source, destination, partial(obey, stop))
     say(
-        f"Copied {syncs:,} sync{'s' * (syncs != 1)} ({rows:,} rows) from {source.name} to {destination.name}, and "
+        f"Copied {counted(syncs, 'sync')} ({counted(rows)}) from {source.name} to {destination.name}, and "
         "checked the copy. Now set `ledger_url` to it in every job. A job that goes on with the old ledger will not "
         "know what the others send or erase."
     )

@@ -14,6 +14,7 @@ from target_airship.ledger.problems import Problems
 from target_airship.ledger.suppressed_rows import end_unless_pending
 from target_airship.ledger.suppressions import Suppressions
 from target_airship.ledger.sync_ledger import Approval, SyncLedger
+from target_airship.model import Standing
 from target_airship.recovery import recover
 from target_airship.signals import Stop
 from target_airship.state import SyncState
@@ -35,25 +36,29 @@ class Decisions:
                     "An approval cannot stand in for proof that a model is whole. A dry run leaves nothing to "
                     "approve: make a real run, which sends nothing while the guard trips."
                 )
-            ledger.approve(Approval(trip.guard, trip.rows, trip.run), trip.settings)
-        guard = trip.guard.partition(":")[0]
+            ledger.approve(approval := Approval(trip.guard, trip.rows, trip.run), trip.settings)
         self._say(
-            f"Approved. The guard on {guard} lets `{name}` pass once, within 8 days, under the same settings."
+            f"Approved. The guard on {approval.topic} lets `{name}` pass once, within 8 days, under the same settings."
         )
 
     def retry(self, name: str, *, in_doubt: bool) -> None:
         with self._sync(name) as ledger, ledger.db.transaction():
             rows = Problems(ledger).release(in_doubt_too=in_doubt)
+            held = 0 if in_doubt else Problems(ledger).count_by_standing()[Standing.IN_DOUBT]
         self._say(
-            f"Released {counted(rows)} of `{name}`. Its next run takes them as input, under that run's settings."
+            f"Released {counted(rows)} of `{name}`."
+            + " Its next run takes them as input, under that run's settings." * bool(rows)
+            + f" To release its {counted(held)} in doubt, add --in-doubt." * bool(held)
         )
 
     def discard(self, name: str) -> None:
         with self._sync(name) as ledger, ledger.db.transaction():
-            rows = Problems(ledger).discard()
+            rows, was_approved = Problems(ledger).discard(), bool(ledger.pending_approvals())
+            ledger.withdraw_approvals()  # It was given for those rows, and must not let others through.
             end_unless_pending(ledger)
         self._say(
             f"Discarded {counted(rows)} of `{name}`. They are sent only if the input brings them again."
+            + " Its approval is withdrawn." * was_approved
         )
 
     def forget(self, name: str) -> None:

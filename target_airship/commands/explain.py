@@ -152,7 +152,7 @@ def _choices(consent: Consent) -> Iterator[str]:
     if consent.opted_in_at:
         yield f"last opted in by the target at {timestamp(consent.opted_in_at)}"
     for topic, choice in consent.choices.items():
-        yield f"Airship has {topic}opted_{'in' if opts_in(choice) else 'out'} {timestamp(time_of(choice))}"
+        yield f"last known to be {topic}opted_{'in' if opts_in(choice) else 'out'} {timestamp(time_of(choice))}"
 
 
 def _traces(**ids_by_name: str | None) -> str:

@@ -27,7 +27,7 @@ OPTIONS = {
         _value("--approve", "NAME", "Let the guard that stopped this sync pass once."),
         _value("--retry", "NAME", "Have the sync's next run take its waiting rows."),
         _flag("--in-doubt", "With --retry: its rows in doubt too, which may then arrive twice."),
-        _value("--discard", "NAME", "Drop the sync's waiting rows."),
+        _value("--discard", "NAME", "Drop the sync's waiting rows, and withdraw any approval."),
     ],
     "Seeing what happened": [
         _flag("--status", "Show what the ledger holds for each sync."),

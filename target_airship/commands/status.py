@@ -22,7 +22,7 @@ from target_airship.wording import counted
 def status(config: Mapping[str, Any], stop: Stop) -> None:
     with locate(config, stop).for_reading() as db:
         known = known_syncs(db, config["app_key"])
-        say(f"The ledger ({db.name}) knows {len(known)} sync{'s' * (len(known) != 1)} of this project.")
+        say(f"The ledger ({db.name}) knows {counted(len(known), 'sync')} of this project.")
         for line in (line for ledger in known for line in _status(ledger)):
             say(line)
 
@@ -44,6 +44,8 @@ def _status(ledger: SyncLedger) -> Iterator[str]:
         yield "  a run is sending, or died while it was; the next run finishes its accounts"
     if state.is_recording:
         yield "  its first run is not finished, so it sends nothing yet"
+    for approval in ledger.pending_approvals():
+        yield f"  approved: the guard on {approval.topic} lets it pass once; --discard withdraws that"
     if stored := ledger.last_run():
         last = msgspec.json.decode(stored)
         outcomes = ", ".join(f"{name.replace('_', ' ')} {last[name]:,}" for name in ("read", *OUTCOMES))

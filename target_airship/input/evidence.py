@@ -162,6 +162,10 @@ class Evidence:
             return "the stream is incremental, so absent rows have not left. Replicate the full table, or use `upsert`."
         if contradiction := self._contradiction(empty=empty):
             refresh = " with --full-refresh" if self.incremental or self.resumed else ""
+            if not self.torn and self.rows > (self._claim or self.rows):
+                return (
+                    f"the model is not proven whole: {contradiction}. The count is wrong, or rows came twice."
+                )
             return f"the model is not whole: {contradiction}. The tap was probably cut off; run it again{refresh}."
         return None
 

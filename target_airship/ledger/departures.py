@@ -9,8 +9,8 @@ from target_airship.ledger.diff import Diff
 from target_airship.ledger.lines import Lines, is_erased
 from target_airship.ledger.scratch import gone, heirs, leaving, subjects
 from target_airship.ledger.staged import Staged, keyless
-from target_airship.ledger.tables import Status, lines
-from target_airship.model import Verdict
+from target_airship.ledger.tables import Status, lines, outbox
+from target_airship.model import Action, Verdict
 
 _EVER = 2**62
 _LINE = ("key", "subject", "item")
@@ -103,6 +103,15 @@ class Departures:
             self._db.run(
                 leaving.delete().where(~is_replaced | leaving.c.subject.in_(sa.select(subjects.c.subject)))
             )
+
+    def keep_for_opt_outs(self) -> None:
+        """While an opt-out that names no address is queued, only its row's lines say where a retry must go."""
+        if self.gone:
+            is_queued = self._stored.ledger.owns(outbox) & (outbox.c.action == Action.CONSENT)
+            nameless = sa.select(self._new.key).where(
+                self._new.subject == "", self._new.seq.in_(sa.select(outbox.c.seq).where(is_queued))
+            )
+            self._db.run(gone.delete().where(gone.c.key.in_(nameless)))
 
     def count_leaving(self, *, held_before: int = _EVER, only_of_live_rows: bool = False) -> int:
         if not self.gone:

@@ -21,6 +21,11 @@ class Approval(NamedTuple):
     rows: int
     run: str
 
+    @property
+    def topic(self) -> str:
+        """The guard's name, as a person is told it."""
+        return self.guard.partition(":")[0]
+
 
 class SyncLedger:
     def __init__(self, db: Database, app_key: str, name: str) -> None:
@@ -67,11 +72,18 @@ class SyncLedger:
 
     def approvals(self, settings: str) -> list[Approval]:
         """Those that have not lapsed, with age or a change of settings."""
-        stands = (approvals.c.settings == settings) & (approvals.c.at > time.time() - APPROVAL_SECONDS)
+        stands = (approvals.c.settings == settings) & _is_recent()
         with self.db.transaction():
             self.db.run(approvals.delete().where(self.owns(approvals), ~stands))
-        query = sa.select(*approvals.c[Approval._fields]).where(self.owns(approvals))
+        return self.pending_approvals()
+
+    def pending_approvals(self) -> list[Approval]:
+        """It changes nothing, so these may yet lapse with the settings of the next run."""
+        query = sa.select(*approvals.c[Approval._fields]).where(self.owns(approvals), _is_recent())
         return [Approval(*row) for row in self.db.all(query)]
+
+    def withdraw_approvals(self) -> None:
+        self.db.run(approvals.delete().where(self.owns(approvals)))
 
     def use_up(self, guards: list[str]) -> None:
         self.db.run(approvals.delete().where(self.owns(approvals), approvals.c.guard.in_(guards)))
@@ -106,6 +118,10 @@ class SyncLedger:
     def _stored(self, column: sa.Column[str]) -> str | None:
         found: str | None = self.db.scalar(sa.select(column).where(syncs.c.id == self.id))
         return found
+
+
+def _is_recent() -> Condition:
+    return approvals.c.at > time.time() - APPROVAL_SECONDS
 
 
 def known_syncs(db: Database, app_key: str | None = None) -> list[SyncLedger]:

@@ -8,3 +8,7 @@ class UpsertAddresses(Sharing, Upsert):
 
     def _weigh_departures(self) -> None:
         self._departures.spare_all_but_the_replaced()
+
+    def _commit_lines(self) -> None:
+        self._departures.keep_for_opt_outs()
+        super()._commit_lines()

@@ -25,6 +25,7 @@ from target_airship.stage.translator import Staging
 from target_airship.state import Phase, SyncState
 from target_airship.syncs.base import Sync
 from target_airship.syncs.declaring import Scope
+from target_airship.wording import counted
 
 REMEMBER_STREAM_KEYS_SECONDS = 7 * DAY
 
@@ -149,7 +150,9 @@ class FireOnce(Recording):
         """Such a row could be any event or message, sent or not."""
         if self._window.has_natural_key or not (rows := self._staged.count_keyless()):
             return None
-        return f"{rows:,} rows have no key. Give them one, or leave them out with `where`."
+        return (
+            f"{counted(rows, 'row has', 'rows have')} no key. Give them one, or leave them out with `where`."
+        )
 
     def _count_idle(self, rows: Counter[str | None]) -> None:
         if self._plan.is_abandoned:

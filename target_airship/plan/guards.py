@@ -82,9 +82,9 @@ def removals(sync: Sync, leaving: int, held: int, nothing_done: str = NOTHING_SE
     return Guard(
         "removals",
         leaving,
-        f"{nothing_done}: {leaving:,} of the {held:,} entries that it holds would go, which is more than "
-        f"`max_removed_percent` ({limit:g}). If the model is right, {_approve(sync)} lets the next run go ahead. "
-        "For a model that is meant to turn over, set `max_removed_percent: 100` on the sync.",
+        f"{nothing_done}: {leaving:,} of the {counted(held, 'entry', 'entries')} that it holds would go, which is "
+        f"more than `max_removed_percent` ({limit:g}). If the model is right, {_approve(sync)} lets the next run go "
+        "ahead. For a model that is meant to turn over, set `max_removed_percent: 100` on the sync.",
     )
 
 
@@ -114,8 +114,9 @@ def messages(sync: Sync, due: int) -> Guard | None:
         "messages",
         due,
         f"Nothing was sent: {due:,} messages are due, which is more than `max_pushes_per_run` ({most:,}). If they "
-        f"should all go out, use {_approve(sync)}. If none should, drop the sync's history with --forget and make a "
-        f"first run with `initial: skip`, {_FULL_REFRESH}.",
+        f"should all go out, use {_approve(sync)}. If the model is wrong, fix it and use --discard. If it is right and "
+        "none should go, drop the sync's history with --forget and make a first run with `initial: skip`, "
+        f"{_FULL_REFRESH}.",
     )
 
 

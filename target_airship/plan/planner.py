@@ -229,6 +229,7 @@ class Planner(ABC):
         self._suppressed = SuppressedRows(
             self._ledger, self._staged, self._diff, is_user=window.is_about_users
         )
+        self._stored.place_choices(self._staged)
         self._choose_records()
         self._find_changes()
 

@@ -20,7 +20,7 @@ def _lines(tally: Tally, dry_run: bool) -> Iterator[str]:
     )
     yield f"{tally.name} ({tally.type}, {tally.mode}) {verdict}: {came}; {', '.join(_outcomes(tally, dry_run))}"
     if tally.withheld_removals:
-        yield f"  withheld {tally.withheld_removals:,} removals"
+        yield f"  withheld {counted(tally.withheld_removals, 'removal')}"
     if tally.waiting:
         yield f"  waiting: {counted(tally.waiting)} of earlier runs"
     yield from (

@@ -42,6 +42,10 @@ class Ignored(Skip):
     """The row is not this sync's."""
 
 
+class Anonymous(Ignored):
+    """It names nobody, and `skip_anonymous` is set."""
+
+
 class Unsaid(Skip):
     """The record does not say what the row holds, which is not to say that it holds nothing."""
 

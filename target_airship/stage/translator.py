@@ -13,7 +13,16 @@ from target_airship.input.layout import Layout
 from target_airship.input.objects import Record
 from target_airship.model import KEYLESS, Verdict, opts_in
 from target_airship.rows.binding import Binding
-from target_airship.rows.errors import BadRow, BadValue, Deleted, DeletedElsewhere, Ignored, Skip, Unsaid
+from target_airship.rows.errors import (
+    Anonymous,
+    BadRow,
+    BadValue,
+    Deleted,
+    DeletedElsewhere,
+    Ignored,
+    Skip,
+    Unsaid,
+)
 from target_airship.rows.identifiers import digest
 from target_airship.rows.screen import screen
 from target_airship.rows.values import to_json
@@ -29,6 +38,7 @@ _VERDICTS: dict[type, Verdict] = {
     Deleted: Verdict.DELETE,
     DeletedElsewhere: Verdict.DELETE,
     Ignored: Verdict.IGNORE,
+    Anonymous: Verdict.IGNORE,
 }
 
 
@@ -128,7 +138,7 @@ class Translator:
         except BadValue as error:
             raise error.in_column(self._column) from None
         if self._sync.settings["skip_anonymous"]:
-            raise (Skip if self._staging.place_for_anonymous else Ignored)("no identifier")
+            raise (Skip if self._staging.place_for_anonymous else Anonymous)("no identifier")
         raise BadRow(f"Column `{self._column}` is empty. To pass over such rows, set `skip_anonymous: true`.")
 
     def _what_is_known(self, seq: int, record: Record) -> tuple[str | None, str | None]:
@@ -142,7 +152,7 @@ class Translator:
 
     def _choices(self, seq: int, record: Record, key: str, subject: str) -> Sequence[tuple[Any, ...]]:
         return (
-            [(seq, key, subject, *each) for each in self._read_choices(record)] if self._read_choices else ()
+            [(seq, key, *each) for each in self._read_choices(record, subject)] if self._read_choices else ()
         )
 
     def _set_aside(self, seq: int, record: Record, why: Exception, found: Translation) -> None:
@@ -174,10 +184,9 @@ class Translator:
         if key is None and verdict is Verdict.REJECT:
             key = KEYLESS + digest(to_json(self._sync.keep(self.binding, record).record))
         # Its opt-outs count, whatever else is the matter with it.
-        if subject and not isinstance(why, Ignored):
-            found.choices.extend(
-                each for each in self._choices(seq, record, key or subject, subject) if not opts_in(each[-1])
-            )
+        if type(why) is not Ignored:
+            choices = self._choices(seq, record, key or subject or "", subject or "")
+            found.choices.extend(each for each in choices if not opts_in(each[-1]))
         if needs_no_line or key is None:
             found.dropped[str(why)] += 1
         else:

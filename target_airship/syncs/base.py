@@ -26,8 +26,11 @@ logger = logging.getLogger("target-airship")
 RowReader = Callable[[Record, str], Sequence[Line]]
 """From a record and its subject to its lines. Raises `BadRow` or `Skip`."""
 
-ChoiceReader = Callable[[Record], Sequence[tuple[str, str, str, int]]]
-"""From a record to its dated opt-ins and opt-outs, each as (item, request, topic, choice). Raises nothing."""
+ChoiceReader = Callable[[Record, str], Sequence[tuple[str, str, str, str, int]]]
+"""From a record and its subject to its dated opt-ins and opt-outs, each as (subject, item, request, topic, choice).
+
+The subject is empty if the record does not say which channel it is about. It raises nothing.
+"""
 
 
 class Strategy(Enum):

@@ -4,6 +4,7 @@ from abc import abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
+from difflib import get_close_matches
 from typing import Any, ClassVar
 
 from airship_client.errors import Denied, Invalid
@@ -33,6 +34,8 @@ Choices = dict[str, int]
 
 LOCALE = ("timezone", "locale_country", "locale_language")
 CHANNEL_FIELDS = {**dict.fromkeys(LOCALE, values.trimmed(128)), "named_user_id": ids.named_user}
+
+_MISSPELT = 0.8
 
 
 def date_fields(topics: Sequence[str]) -> dict[str, values.Converter]:
@@ -70,22 +73,40 @@ class ConsentSync(ProfileSync):
         """Create nothing. Returns Airship's records of the channel, as they were."""
 
     def choice_reader(self, binding: Binding) -> ChoiceReader:
+        self._refuse_misspelt_opt_outs(binding)
         read_place = self.place_reader(binding)
         # One by one, so that a date that cannot be read does not hide another.
         readers = [
             binding.fields({name: dates.event_date}) for name in date_fields(self.topics) if binding.has(name)
         ]
 
-        def read(record: Record) -> Sequence[tuple[str, str, str, int]]:
+        def read(record: Record, subject: str) -> Sequence[tuple[str, str, str, str, int]]:
             channel: dict[str, Any] = {}
             for read_date in readers:
                 with suppress(BadRow):
                     channel |= read_date(record)
+            place = ("", "", "{}")
             with suppress(BadRow):
-                return [(*read_place(record), *each) for each in self.choices_in(channel).items()]
-            return ()
+                place = (subject, *read_place(record)) if subject else place
+            return [(*place, *each) for each in self.choices_in(channel).items()]
 
         return read
+
+    def _refuse_misspelt_opt_outs(self, binding: Binding) -> None:
+        """Left unread, such a column would have its person opted in against their will."""
+        spare = {
+            name.lower(): name
+            for name in binding.layout.columns
+            if "out" in name.lower() and name not in binding.used
+        }
+        for field in (f"{topic}opted_out" for topic in self.topics):
+            if binding.has(field) or field in self.settings.get("columns", {}):
+                continue
+            if close := get_close_matches(field, spare, n=1, cutoff=_MISSPELT):
+                binding.faults.append(
+                    f"The column `{spare[close[0]]}` looks like the field `{field}`, but is not read as that. "
+                    f"Name it in `columns.{field}`, or set that to null if it means something else."
+                )
 
     @classmethod
     def choices_in(cls, channel: Mapping[str, Any]) -> Choices:

@@ -112,7 +112,7 @@ class SubscriptionLists(RowSync):
         has_returned = known.ending is Ending.REQUESTED and change.novelty is Novelty.RETURNED
         if known.ending is Ending.ROW_LEFT or has_returned:
             return None
-        return "subscribed or recorded before, and may have left since; a later `occurred` subscribes again"
+        return "subscribed or recorded before, and may have left since; an `occurred` after that run subscribes again"
 
     def send(self, api: Api, batch: Sequence[Change]) -> Answer:
         user, changes = batch[0].subject, {change.item: change for change in batch}.values()

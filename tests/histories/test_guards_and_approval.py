@@ -320,3 +320,13 @@ def test_a_guard_that_has_let_its_rows_pass_cannot_be_approved_again(target):
     approve(target, sync)
     target.run(sync, NOTHING_NEW)
     target.fail(sync, "", "--approve", "rows")
+
+
+def test_discarding_the_rows_withdraws_the_approval_that_was_given_for_them(on_both, sandbox):
+    sync = {**CAPPED, "name": "capped"}
+    on_both.fail(sync, users(6), FIRST)
+    on_both.operate(sync, "--approve", "capped")
+    assert "approved: the guard on messages" in on_both.operate(sync, "--status").log
+    assert "approval is withdrawn" in on_both.operate(sync, "--discard", "capped").log
+    assert on_both.fail(sync, users(6, 6), FIRST).says("max_pushes_per_run")
+    assert messaged(sandbox) == []

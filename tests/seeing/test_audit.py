@@ -371,7 +371,7 @@ def test_a_repair_does_not_overwrite_what_a_job_without_lines_has_set(target, au
     target.run(other | {"attributes": ["points"]}, users(1, points=2))
     assert audited(PROFILES).findings == []
     sandbox.named_users["u0"].attributes["city"] = "Rome"
-    assert "Left 1 values" in audited(PROFILES, repair=True).stderr
+    assert "Left 1 value alone" in audited(PROFILES, repair=True).stderr
     target.run(PROFILES, model)
     assert sandbox.named_users["u0"].attributes["points"] == 2
 
@@ -420,8 +420,8 @@ def test_a_repair_sends_no_profile_that_would_undo_a_removal(target, audited, sa
     done = audited(sync, repair=True)
     assert [each.path for each in target.run(sync, model).requests] == ["/api/named_users/u1"]
     assert done.returncode == 1
-    assert "Corrected the ledger for 1 values" in done.stderr
-    assert "Left 1 values" in done.stderr
+    assert "Corrected the ledger for 1 value," in done.stderr
+    assert "Left 1 value alone" in done.stderr
 
     model[0] = {"named_user_id": "u0", "city": "Oslo"}
     target.run(sync, model)

@@ -209,3 +209,8 @@ def test_an_upsert_with_something_to_lose_does_not_change_its_key_unasked(on_bot
     assert "key has changed" in on_both.fail(sync, lines(row), allow_first_run=False).error
     on_both.run(sync, singer([{**row, "_sdc_deleted_at": "2024-01-01"}], key=["id"]))
     assert on_both.tagged("vip") == set()
+
+
+def test_more_rows_than_were_counted_are_not_blamed_on_a_dead_tap(target):
+    error = target.fail(VIP, users(3, _row_count=2)).error
+    assert "says 2 rows but 3 arrived. The count is wrong" in error

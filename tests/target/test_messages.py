@@ -427,7 +427,7 @@ def test_a_stream_sends_the_rest_of_a_split_batch_after_a_doubt(target, sandbox)
 
 def test_a_first_run_stays_open_while_any_row_lacks_its_key(target, sandbox):
     sync, rows = {**WELCOME, "key": ["id"]}, [{**row, "id": at} for at, row in enumerate(users(20))]
-    assert "1 rows have no key" in target.fail(sync, counted([{**rows[0], "id": None}, *rows[1:]])).error
+    assert "1 row has no key" in target.fail(sync, counted([{**rows[0], "id": None}, *rows[1:]])).error
     target.run(sync, counted(rows))
     assert sandbox.pushes == []
 
