@@ -22,7 +22,7 @@ from target_airship.ledger.tables import FORMAT_VERSION
 from tests.support.postgres import NOT_INSTALLED, Database, find_programs, running_server
 
 FOLDER = Path(__file__).parents[1] / "tests" / "stored"
-RELEASED_FORMATS = (1,)
+RELEASED_FORMATS = (1, 2)
 WRITTEN_AT = 1_750_000_000
 """The date that the target is given, since what it keeps of events and messages expires."""
 
@@ -39,8 +39,11 @@ SYNCS = {
     "broadcasts": Case("push", "upsert", _SEND),
     "sequences": Case("sequence", "upsert"),
     "members": Case("static_list", "mirror"),
+    # Since format 2.
+    "numbers": Case("sms_channels", "upsert"),
+    "erasures": Case("named_users", "remove", {"on_remove": "uninstall"}),
 }
-DELIVERED, REJECTED, IN_DOUBT, CRASHED, UNSENT = [0, 2, 4], 7, 10, 12, 14
+DELIVERED, REJECTED, IN_DOUBT, CRASHED, UNSENT, ERASED = [0, 2, 4], 7, 10, 12, 14, 30
 
 
 class Keeper:
@@ -82,7 +85,7 @@ def fill(ledger_url: str) -> None:
     with TemporaryDirectory() as folder, Sandbox() as sandbox:
         keeper, known = Keeper(sandbox, Path(folder), ledger_url, WRITTEN_AT), [*DELIVERED, REJECTED]
         for name in SYNCS:
-            first = keeper.run(name, known, "--allow-first-run")
+            first = keeper.run(name, [ERASED] if name == "erasures" else known, "--allow-first-run")
             forbid(f"The first run of {name} failed", first.code and first.stderr)
         # After two that set the rejected row apart.
         sandbox.faults.add(path="/api/push", status=500, when="after", skip=2)

@@ -1,5 +1,6 @@
 """A ledger that any release wrote opens whole, and is acted on. `python -m survival.keepsake` writes one."""
 
+import re
 import sqlite3
 from contextlib import closing
 
@@ -8,6 +9,7 @@ import pytest
 from survival.keepsake import (
     CRASHED,
     DELIVERED,
+    ERASED,
     FOLDER,
     IN_DOUBT,
     REJECTED,
@@ -23,9 +25,11 @@ from target_airship.ledger.tables import FORMAT_VERSION
 from tests.support.postgres import find_programs
 
 NEW = 20
+FORMATS = sorted({*RELEASED_FORMATS, FORMAT_VERSION})
+since_format_2 = pytest.mark.parametrize("version", FORMATS[1:], indirect=True)
 
 
-@pytest.fixture(scope="module", params=sorted({*RELEASED_FORMATS, FORMAT_VERSION}))
+@pytest.fixture(scope="module", params=FORMATS)
 def version(request):
     return request.param
 
@@ -81,7 +85,12 @@ def test_status_shows_all_that_it_held(keeper, version):
     # Since format 2, a row that was in flight in a crash is held only once the next run has done the accounts.
     broadcasts = 5 if version == 1 else 4
     status = keeper.run("pushes", [], "--status").stderr
-    assert [line for line in status.splitlines() if ": holds " in line] == [
+    newer_syncs = [
+        "erasures (named_users): holds 1 row; rejected 0, in doubt 0, unsent 0",
+        "numbers (sms_channels): holds 4 rows; rejected 1, in doubt 0, unsent 0",
+    ]
+    assert {line for line in status.splitlines() if ": holds " in line} == {
+        *newer_syncs * (version > 1),
         f"broadcasts (push): holds {broadcasts} rows; rejected 1, in doubt 1, unsent 0",
         "events (custom_events): holds 5 rows; rejected 1, in doubt 0, unsent 1",
         "members (static_list): holds 4 rows; rejected 1, in doubt 0, unsent 0",
@@ -90,7 +99,7 @@ def test_status_shows_all_that_it_held(keeper, version):
         "sequences (sequence): holds 5 rows; rejected 0, in doubt 0, unsent 1",
         "subscriptions (subscription_lists): holds 4 rows; rejected 1, in doubt 0, unsent 0",
         "tags (tags): holds 5 rows; rejected 0, in doubt 0, unsent 3",
-    ]
+    }
     assert f"key {IN_DOUBT}, to u{IN_DOUBT}" in status
 
 
@@ -134,3 +143,25 @@ def test_a_mirror_removes_what_left_then_and_what_leaves_now(keeper, sandbox, na
         SYNCS[name].shape.give(sandbox, *SYNCS[name].fact(row, 0))
     assert keeper.run(name, [DELIVERED[0], UNSENT]).code == 0
     assert reached(sandbox, name) == subjects(name, DELIVERED[0], UNSENT)
+
+
+@since_format_2
+def test_an_erased_person_stays_erased(keeper, sandbox):
+    assert keeper.run("erasures", [ERASED]).code == 0
+    assert list(sandbox.requests) == []
+    assert keeper.run("profiles", [*DELIVERED[:-1], ERASED, NEW]).code == 0
+    assert reached(sandbox, "profiles") == subjects("profiles", NEW)
+
+
+@since_format_2
+def test_a_number_is_not_registered_again_on_the_same_consent(keeper, sandbox):
+    """This sandbox has none of the old numbers, as if Airship had dropped them."""
+    assert keeper.run("numbers", [], "--forget", "numbers").code == 0
+    assert keeper.run("numbers", [*DELIVERED, NEW]).code == 0
+    assert reached(sandbox, "numbers") == subjects("numbers", NEW)
+
+
+@since_format_2
+def test_its_history_can_be_read(keeper):
+    told = keeper.run("pushes", [], "--explain", f"u{DELIVERED[0]}").stderr
+    assert re.search(r"history: accepted at .*push [0-9a-f-]{36}", told)
