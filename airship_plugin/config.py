@@ -57,7 +57,8 @@ def read_environment(schema: Schema, prefix: str) -> dict[str, str]:
         name.removeprefix(prefix): value for name, value in os.environ.items() if name.startswith(prefix)
     }
     for name in given.keys() - settings.keys():
-        if close := get_close_matches(name, settings, n=1, cutoff=0.8):
+        swapped = [each for each in settings if sorted(each) == sorted(name)]
+        if close := swapped or get_close_matches(name, settings, n=1, cutoff=0.85):
             raise SettingsError(f"{prefix}{name} is not a setting. Did you mean {prefix}{close[0]}?")
     return {settings[name]: value for name, value in given.items() if name in settings and value}
 

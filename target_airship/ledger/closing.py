@@ -107,7 +107,7 @@ class Closing:
         if not self._actions:
             return
         self._store_lines()
-        if self.has_removals:
+        if self._actions != {Action.SEND}:
             self._drop_lines()
         if self._terms.keeps_history:
             self._write_history()

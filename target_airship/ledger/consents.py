@@ -6,11 +6,12 @@ from collections.abc import Iterable, Iterator, Sequence
 import msgspec
 import sqlalchemy as sa
 
-from target_airship.ledger.database import Database
+from target_airship.ledger.database import Database, columns
 from target_airship.ledger.hashes import hashed
-from target_airship.ledger.scratch import seqs
+from target_airship.ledger.lines import Lines
+from target_airship.ledger.scratch import holders, seqs
 from target_airship.ledger.staged import Staged
-from target_airship.ledger.tables import consents
+from target_airship.ledger.tables import consents, lines
 from target_airship.model import Change, Consent, Verdict, opts_in
 
 Holding = tuple[str, str]
@@ -113,3 +114,25 @@ class Consents:
 
     def _hash(self, holding: Holding) -> str:
         return hashed(self._prefix + "\t".join(holding))
+
+
+def place_opt_outs(stored: Lines, staged: Staged) -> None:
+    """One whose record has no address or number is about those that its row had, unless they are another's by now."""
+    db, choices, new = stored.db, staged.choices, staged.c
+    is_unplaced = choices.c.subject == ""
+    if not (staged.has_choices and db.any(is_unplaced)):
+        return
+    theirs = choices.join(lines, stored.mine & (lines.c.key == choices.c.key))
+    addresses = sa.select(lines.c.subject).select_from(theirs).where(is_unplaced).correlate(None)
+    held = sa.select(*lines.c[tuple(holders.c.keys())]).where(stored.mine, lines.c.subject.in_(addresses))
+    arriving = sa.select(*new[tuple(holders.c.keys())]).where(
+        new.verdict == Verdict.SEND, new.subject.in_(addresses)
+    )
+    db.fill(holders, sa.union(held, arriving))
+    later = sa.select(holders.c.subject).where(
+        holders.c.subject == lines.c.subject, holders.c.item == lines.c.item, holders.c.seq > lines.c.seq
+    )
+    is_anothers = later.where(holders.c.owner.not_in(["", lines.c.owner])).exists() & (lines.c.owner != "")
+    placed = dict(choices.c.items()) | columns(lines.c, "subject", "item")
+    db.insert(choices, placed, theirs, is_unplaced, ~is_anothers)
+    db.run(choices.delete().where(is_unplaced))

@@ -9,7 +9,7 @@ from target_airship.ledger.diff import Diff
 from target_airship.ledger.lines import Lines, is_erased
 from target_airship.ledger.scratch import gone, heirs, leaving, subjects
 from target_airship.ledger.staged import Staged, keyless
-from target_airship.ledger.tables import Status, lines, outbox
+from target_airship.ledger.tables import Effect, Status, lines, outbox
 from target_airship.model import Action, Verdict
 
 _EVER = 2**62
@@ -104,14 +104,16 @@ class Departures:
                 leaving.delete().where(~is_replaced | leaving.c.subject.in_(sa.select(subjects.c.subject)))
             )
 
-    def keep_for_opt_outs(self) -> None:
-        """While an opt-out that names no address is queued, only its row's lines say where a retry must go."""
-        if self.gone:
-            is_queued = self._stored.ledger.owns(outbox) & (outbox.c.action == Action.CONSENT)
-            nameless = sa.select(self._new.key).where(
-                self._new.subject == "", self._new.seq.in_(sa.select(outbox.c.seq).where(is_queued))
-            )
-            self._db.run(gone.delete().where(gone.c.key.in_(nameless)))
+    def leave_to_opt_outs(self) -> None:
+        """A deleted row's line goes only when its opt-out has arrived, since a retry may need it for the address."""
+        if not self.gone:
+            return
+        is_consent = self._stored.ledger.owns(outbox) & (outbox.c.action == Action.CONSENT)
+        unclaimed = sa.select(*gone.c[_LINE]).where(~sa.exists().where(_same_holding(gone, leaving)))
+        is_last = is_consent & sa.tuple_(*outbox.c[_LINE]).in_(unclaimed)
+        if self._db.run(outbox.update().where(is_last).values(effect=Effect.DROP)):
+            theirs = sa.select(*outbox.c[_LINE]).where(is_consent, outbox.c.effect == Effect.DROP)
+            self._db.run(gone.delete().where(sa.tuple_(*gone.c[_LINE]).in_(theirs)))
 
     def count_leaving(self, *, held_before: int = _EVER, only_of_live_rows: bool = False) -> int:
         if not self.gone:

@@ -96,16 +96,6 @@ class Lines:
             "owner": "",
         }
 
-    def place_choices(self, staged: Staged) -> None:
-        """An opt-out whose record has no address or number is about those that its row had until now."""
-        choices = staged.choices
-        is_unplaced = choices.c.subject == ""
-        if staged.has_choices and self.db.any(is_unplaced):
-            placed = dict(choices.c.items()) | columns(lines.c, "subject", "item")
-            theirs = choices.join(lines, self.mine & (lines.c.key == choices.c.key))
-            self.db.insert(choices, placed, theirs, is_unplaced)
-            self.db.run(choices.delete().where(is_unplaced))
-
     def lapse(self, staged: Staged) -> None:
         """Note the rows that fail `where`, so that they act again when they match."""
         failing = sa.select(staged.c.key).where(staged.c.verdict == Verdict.IGNORE)

@@ -77,6 +77,12 @@ def choices(sync_id: int) -> Table:
 suppressed = table("suppressed", number("id"))
 seqs = table("seqs", number("seq"))
 fresh = table("fresh", Column("id", SERIAL, autoincrement=False), free_key("id"))
+holders = table(
+    "holders",
+    *texts("subject", "item", "owner"),
+    *numbers("seq"),
+    PrimaryKeyConstraint("subject", "item", "owner", "seq"),
+)
 repeated = table("repeated", Column("key", TEXT, primary_key=True), *numbers("seq"))
 siblings = table("siblings", *texts("key"), *numbers("seq", "verdict"), *texts("record"))
 merged = table("merged", number("seq"), *texts("record"))

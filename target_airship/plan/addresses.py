@@ -10,5 +10,5 @@ class UpsertAddresses(Sharing, Upsert):
         self._departures.spare_all_but_the_replaced()
 
     def _commit_lines(self) -> None:
-        self._departures.keep_for_opt_outs()
+        self._departures.leave_to_opt_outs()
         super()._commit_lines()

@@ -82,7 +82,7 @@ def removals(sync: Sync, leaving: int, held: int, nothing_done: str = NOTHING_SE
     return Guard(
         "removals",
         leaving,
-        f"{nothing_done}: {leaving:,} of the {counted(held, 'entry', 'entries')} that it holds would go, which is "
+        f"{nothing_done}: {leaving:,} of the {held:,} entries that it holds would go, which is "
         f"more than `max_removed_percent` ({limit:g}). If the model is right, {_approve(sync)} lets the next run go "
         "ahead. For a model that is meant to turn over, set `max_removed_percent: 100` on the sync.",
     )

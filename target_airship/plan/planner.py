@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import ClassVar
 
 from target_airship.input.evidence import Evidence
-from target_airship.ledger.consents import Consents
+from target_airship.ledger.consents import Consents, place_opt_outs
 from target_airship.ledger.database import Condition
 from target_airship.ledger.diff import Diff
 from target_airship.ledger.lines import EVERY_LINE, Lines
@@ -229,7 +229,7 @@ class Planner(ABC):
         self._suppressed = SuppressedRows(
             self._ledger, self._staged, self._diff, is_user=window.is_about_users
         )
-        self._stored.place_choices(self._staged)
+        place_opt_outs(self._stored, self._staged)
         self._choose_records()
         self._find_changes()
 

@@ -19,7 +19,6 @@ from target_airship.reporting.files import JsonLines, timestamp
 from target_airship.reporting.tally import COUNTED_AS, STOPPED, Tally
 from target_airship.stage import kept
 from target_airship.syncs.base import Sync, logger
-from target_airship.wording import counted
 
 _MOST_LOGGED = 20
 _REJECTIONS_THAT_END_A_STREAM = 50
@@ -146,8 +145,8 @@ class Reporter:
         tally, counts = self._tally, self._tally.counts
         if counts["in_doubt"] and not self._planner.is_endless:
             tally.fail(
-                f"{counted(counts['in_doubt'], 'row is', 'rows are')} in doubt: their request may have reached "
-                "Airship, so they will not be sent again. --status lists them."
+                f"Some rows are in doubt ({counts['in_doubt']:,}): their request may have reached Airship, so they "
+                "will not be sent again. --status lists them."
             )
         if counts["unsent"] and not tally.errors:
             tally.fail(STOPPED)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.histories.media import EMAIL, IN_2024, IN_2025, SMS
+from tests.histories.media import EMAIL, IN_2024, IN_2025, IN_2026, SMS
 from tests.histories.scenes import DELETED, NOTHING_NEW, outage
 
 BLANKED = {"address": None, "opted_in": IN_2024, "opted_out": IN_2025}
@@ -35,6 +35,31 @@ def test_also_after_an_outage_if_the_tap_does_not_repeat_it(target, sandbox, med
     outage(target, sync, [medium.row(1, **BLANKED, **cells)])
     target.run(sync, NOTHING_NEW)
     assert medium.reachable(sandbox) == {medium.pattern.format(2)}
+
+
+def test_or_if_a_later_record_deletes_the_row(on_both, sandbox, medium):
+    opt_two_in(on_both, medium)
+    outage(on_both, medium.sync, rows := [medium.row(1, **BLANKED), medium.row(1, None, **DELETED)])
+    on_both.run(medium.sync, [*rows, medium.row(2, 2, opted_in=IN_2024)])
+    assert medium.reachable(sandbox) == {medium.pattern.format(2)}
+
+
+@pytest.mark.parametrize("taken", ["earlier", "in the same run"])
+def test_it_spares_an_address_that_has_passed_to_someone_else(on_both, sandbox, medium, taken):
+    sync, cy = medium.sync | {"skip_anonymous": True}, medium.row(3, 1, opted_in=IN_2025, named_user_id="cy")
+    opt_two_in(on_both, medium)
+    if taken == "earlier":
+        on_both.run(sync, [medium.row(1, None), cy])
+    on_both.run(sync, [medium.row(1, None, opted_out=IN_2026), *[cy] * (taken != "earlier")])
+    assert medium.pattern.format(1) in medium.reachable(sandbox)
+
+
+def test_a_deleted_row_holds_its_address_no_longer_once_its_opt_out_has_gone(on_both, sandbox):
+    opt_two_in(on_both, EMAIL)
+    on_both.run(EMAIL.sync, [EMAIL.row(1, **BLANKED, **DELETED)])
+    for address in (1, 3):
+        on_both.run(EMAIL.sync, [EMAIL.row(3, address, opted_in=IN_2026, named_user_id="cy")])
+    assert EMAIL.reachable(sandbox) == {EMAIL.pattern.format(each) for each in (2, 3)}
 
 
 def test_a_row_that_never_had_an_address_or_is_not_the_syncs_opts_nobody_out(target, medium):

@@ -71,7 +71,7 @@ def test_a_channel_address_or_number_is_found_however_it_is_spelt(on_both, ask):
     assert syncs_that_know("+1 (503) 555-0100") == ["texts"]
     assert syncs_that_know(channel.upper()) == ["profiles", "vip"]
     assert syncs_that_know("ann") == ["emails", "texts"]
-    assert "Airship has commercial_opted_in 2026-01-01T00:00:00Z" in ask(VIP, explain="ann").stderr
+    assert "last known to be commercial_opted_in 2026-01-01T00:00:00Z" in ask(VIP, explain="ann").stderr
 
 
 def test_of_an_erased_person_it_knows_only_that(on_both, ask):
