@@ -4,7 +4,7 @@ import signal
 import sqlite3
 import time
 from contextlib import ExitStack, closing
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -15,13 +15,13 @@ from survival.inside import Conditions
 from survival.processes import Process, pipe, wait_until
 
 DAYS = 28
-"""What the whole soak lasts by the target's clock: four times as long as it keeps a key."""
+"""What the whole soak lasts by the target's clock: four times as long as it keeps a key or its history."""
 
 _ONE_PUSH_IN = 20
 _SAMPLES = 40
 _TICK_SECONDS = 0.05
 _MOST_GROWTH = 1.1
-_MOST_KEYS_HELD = 0.6  # Of all that were seen. A quarter is expected, and the backlog may add to it.
+_MOST_HELD = 0.6  # Of all that were seen. A quarter is expected, and the backlog may add to it.
 _MOST_BACKLOG = 0.1  # Of all the events. Past it the load waits, or a stalled machine would look like growth.
 
 _EVERY_SYNC = {"stream": "events", "mode": "stream"}
@@ -43,6 +43,7 @@ class Sample:
     tap_mb: float
     target_mb: float
     keys: int
+    history: int
     ledger_mb: float
 
 
@@ -60,8 +61,9 @@ def judge(samples: list[Sample]) -> None:
     ):
         if late > early * _MOST_GROWTH:
             raise Broken(f"The {process}'s memory grew from {early:.0f} MB to {late:.0f} MB")
-    if samples[-1].keys > last.events * _MOST_KEYS_HELD:
-        raise Broken(f"The ledger still holds {samples[-1].keys:,} keys after {last.events:,} events")
+    for held, what in ((samples[-1].keys, "keys"), (samples[-1].history, "entries of history")):
+        if held > last.events * _MOST_HELD:
+            raise Broken(f"The ledger still holds {held:,} {what} after {last.events:,} events")
 
 
 def quarters(samples: list[Sample]) -> list[Sample]:
@@ -72,9 +74,10 @@ def quarters(samples: list[Sample]) -> list[Sample]:
 
 
 def table(samples: list[Sample]) -> str:
-    lines = [f"{'quarter':<8}{'events':>10}{'tap MB':>9}{'target MB':>11}{'keys held':>11}{'ledger MB':>11}"]
+    row = "{:<8}{:>10}{:>9}{:>11}{:>11}{:>10}{:>11}".format
+    lines = [row("quarter", "events", "tap MB", "target MB", "keys held", "history", "ledger MB")]
     lines += [
-        f"{number:<8}{peak.events:>10,}{peak.tap_mb:>9.1f}{peak.target_mb:>11.1f}{peak.keys:>11,}{peak.ledger_mb:>11.1f}"
+        row(number, *(f"{round(each, 1):,}" for each in astuple(peak)))
         for number, peak in enumerate(quarters(samples), 1)
     ]
     return "\n".join(lines)
@@ -117,6 +120,7 @@ class _Pipeline:
         config = self._project() | {
             "access_token": self._sandbox.credentials.all_access_token,
             "ledger_url": f"sqlite:///{self._ledger}",
+            "history_days": DAYS // 4,
             "syncs": [{**_EVERY_SYNC, "name": sync["type"], **sync} for sync in _SYNCS],
         }
         conditions = Conditions(clock_speed=DAYS * 86400 / self._seconds)
@@ -134,9 +138,10 @@ class _Pipeline:
         for process in (tap, target):
             forbid("The pipeline stopped", not process.is_running() and process.end().stderr)
         with closing(sqlite3.connect(self._ledger)) as ledger:
-            (keys,) = ledger.execute("select count(*) from airship_lines").fetchone()
+            counts = "select (select count(*) from airship_lines), (select count(*) from airship_history)"
+            keys, history = ledger.execute(counts).fetchone()
         on_disk = sum(file.stat().st_size for file in self._folder.glob("ledger.db*"))
-        return Sample(self._events, _resident_mb(tap), _resident_mb(target), keys, on_disk / 1e6)
+        return Sample(self._events, _resident_mb(tap), _resident_mb(target), keys, history, on_disk / 1e6)
 
     def _add_events(self, *, up_to: int) -> None:
         for number in range(self._events, up_to):

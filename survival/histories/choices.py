@@ -113,6 +113,8 @@ class Consents:
 
     def _judge_consents(self, run: Run) -> None:
         setup, usable = run.setup, self._judge.usable_rows(run)
+        # An opt-out stands, even if its row is dropped and comes back without it.
+        self._judge.opted_out |= {row.person(setup.role) for row in run.rows.values() if row.opted_out}
         for (kind, person), is_in in run.after.consents.items():
             if kind != setup.type:
                 continue

@@ -227,6 +227,8 @@ class History:
             for sync in self._syncs:
                 # A row that was kept under other stream maps cannot be retried, and has to be discarded.
                 self._follow_advice(sync, gives_up=attempt >= _RUNS_TO_RECOVER // 2)
+                if "Fix the rows" in sync.advice and attempt >= _RUNS_TO_RECOVER // 2:
+                    sync.table.mend()
             self._terminal.wait(60)
             self._run(Mishap(), whole=attempt > 0, first=self._is_advised(_FIRST))
             if self._was_green:

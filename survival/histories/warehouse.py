@@ -146,6 +146,13 @@ class Table:
         self._unread.add(key)
         return self.rows[key]
 
+    def mend(self) -> None:
+        """Corrects every bad row."""
+        for key in [key for key, row in self.rows.items() if row.is_bad]:
+            self._revision += 1
+            self.rows[key] = replace(self.rows[key], is_bad=False, revision=self._revision)
+            self._unread.add(key)
+
     def extract(self, *, whole: bool, cut_off: bool) -> Extract:
         whole = whole or self._tap is Tap.FULL_TABLE
         rows = [row for key, row in sorted(self.rows.items()) if whole or key in self._unread]

@@ -96,7 +96,9 @@ class Consents:
         goes_anyway = sa.exists().where(
             is_as_late, new.key == last.key, new.seq == last.seq, new.verdict == Verdict.SEND
         )
-        self._db.fill(seqs, sa.select(choices.seq).where(~is_sendable, ~goes_anyway).distinct())
+        # Or each run that repeats an unsent opt-out would keep one more record of it.
+        is_repeated = sa.exists().where(is_as_late, last.seq > choices.seq)
+        self._db.fill(seqs, sa.select(choices.seq).where(~is_sendable, ~goes_anyway, ~is_repeated).distinct())
         self._db.sql(f"CREATE INDEX IF NOT EXISTS {staged.choices.name}_seq ON {staged.choices.name} (seq)")
         for page in self._db.pages(sa.select(seqs), tuple[int]):
             theirs = self._db.among(choices.seq, [seq for (seq,) in page])

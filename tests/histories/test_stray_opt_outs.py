@@ -62,6 +62,15 @@ def test_a_deleted_row_holds_its_address_no_longer_once_its_opt_out_has_gone(on_
     assert EMAIL.reachable(sandbox) == {EMAIL.pattern.format(each) for each in (2, 3)}
 
 
+def test_runs_that_repeat_an_unsent_opt_out_keep_it_once(on_both, sandbox, medium):
+    opt_two_in(on_both, medium)
+    for _ in range(3):
+        outage(on_both, medium.sync, [medium.row(1, 1, opted_out=IN_2025, **DELETED)])
+    assert "unsent 1\n" in on_both.operate(medium.sync, "--status").log.partition("last run")[0]
+    on_both.run(medium.sync, NOTHING_NEW)
+    assert medium.reachable(sandbox) == {medium.pattern.format(2)}
+
+
 def test_a_row_that_never_had_an_address_or_is_not_the_syncs_opts_nobody_out(target, medium):
     sync = medium.sync | {"skip_anonymous": True, "where": {"city": "Oslo"}}
     target.run(sync, [medium.row(1, opted_in=IN_2024, city="Oslo")])

@@ -167,9 +167,9 @@ def test_each_way_for_the_tap_to_go_wrong_is_noticed(output, complaint):
         loader.check_complete(events)
 
 
-@pytest.mark.parametrize("growing", ["tap_mb", "target_mb", "keys"])
+@pytest.mark.parametrize("growing", ["tap_mb", "target_mb", "keys", "history"])
 def test_a_pipeline_that_grows_is_noticed(growing):
-    flat = {"tap_mb": 70, "target_mb": 80, "keys": 100, "ledger_mb": 1}
+    flat = {"tap_mb": 70, "target_mb": 80, "keys": 100, "history": 100, "ledger_mb": 1}
     soak.judge([soak.Sample(events, **flat) for events in range(100, 900, 100)])
     with pytest.raises(Broken):
         soak.judge([soak.Sample(events, **flat | {growing: events}) for events in range(100, 900, 100)])
