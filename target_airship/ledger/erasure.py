@@ -95,7 +95,8 @@ class Erasure:
     def erase(self) -> None:
         db = self._db
         theirs = self._about_them(lines) | self._keyed_by_them()
-        channels = sa.select(lines.c.subject, lines.c.item).where(theirs, lines.c.owner != "").distinct()
+        is_channel = (lines.c.owner != "") | lines.c.subject.in_(self._channels)
+        channels = sa.select(lines.c.subject, lines.c.item).where(theirs, is_channel).distinct()
         Consents(db, self._ledger.app_key).forget_opt_ins([tuple(each) for each in db.all(channels)])
         # That an event has fired or a removal was made must be remembered, or it would happen again.
         known = ("occurred", "source", "status", "at", "seq")

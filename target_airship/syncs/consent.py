@@ -198,13 +198,14 @@ def epoch(date: str) -> int:
     return max(1, int(when.timestamp())) if when else 0
 
 
+def field_of(topic: str, chosen: int) -> str:
+    return f"{topic}opted_{'in' if opts_in(chosen) else 'out'}"
+
+
 def dated(choices: Choices) -> dict[str, str]:
     """As fields of a request. Airship's own tools put a Z on these dates."""
     return {
-        f"{topic}opted_{'in' if opts_in(each) else 'out'}": dates.stamp(
-            datetime.fromtimestamp(time_of(each), UTC)
-        )
-        + "Z"
+        field_of(topic, each): dates.stamp(datetime.fromtimestamp(time_of(each), UTC)) + "Z"
         for topic, each in choices.items()
     }
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from target_airship.input.objects import Record
-from target_airship.model import Change, Line, opts_in
+from target_airship.model import Change, Line, opts_in, time_of
 from target_airship.rows import identifiers as ids
 from target_airship.rows.binding import Binding
 from target_airship.rows.values import decode, to_json
@@ -61,7 +61,8 @@ class EmailChannels(ConsentSync):
     def send_row(self, api: Api, change: Change, body: dict[str, Any], latest: Choices) -> Answer:
         address, *other_spellings = self._spellings(change)
         channel = {name: body["channel"][name] for name in LOCALE if name in body["channel"]}
-        channel |= {"type": "email", "address": address, **consent.dated(latest)}
+        channel |= {"type": "email", "address": address}
+        channel |= consent.dated(self._safe_to_send(api, address, latest, consent_of(change).choices))
         answer = api.post("/api/channels/email", {"channel": channel, **consent.registration(body)})
         known = consent_of(change)
         known.capitals = known.capitals or [capitals_of(address)]
@@ -73,15 +74,21 @@ class EmailChannels(ConsentSync):
             self.link(api, answer.get("channel_id", "<the new channel>"), change.owner)
         return consent.require_all_parts(answer)
 
+    def _safe_to_send(self, api: Api, address: str, latest: Choices, sent: Choices) -> Choices:
+        """Airship may keep whichever date it was given last, so an old one could undo a later choice made there."""
+        if all(map(opts_in, latest.values())) and not self.settings["resync"]:
+            return {topic: each for topic, each in latest.items() if each > sent.get(topic, 0)}
+        return _later_than(_look_up(api, address) or {}, latest) if latest else {}
+
     def opt_out(self, api: Api, change: Change, choices: Choices) -> list[Answer]:
         return self._opt_out(api, self._spellings(change), choices)
 
     def _opt_out(self, api: Api, spellings: Sequence[str], choices: Choices) -> list[Answer]:
-        answers = (found(api, f"/api/channels/email/{escaped(address)}") for address in spellings)
-        channels = {answer["channel"]["channel_id"]: answer["channel"] for answer in answers if answer}
-        for channel_id in channels:
-            update = {"channel": {"type": "email", **consent.dated(choices)}}
-            accepted(api.put(f"/api/channels/email/{escaped(channel_id)}", update))
+        channels = {each["channel_id"]: each for address in spellings if (each := _look_up(api, address))}
+        for channel_id, channel in channels.items():
+            if news := _later_than(channel, choices):
+                update = {"channel": {"type": "email", **consent.dated(news)}}
+                accepted(api.put(f"/api/channels/email/{escaped(channel_id)}", update))
         return list(channels.values())
 
     def _spellings(self, change: Change) -> list[str]:
@@ -93,3 +100,17 @@ class EmailChannels(ConsentSync):
             for capitals in consent_of(change).capitals
         )
         return list(dict.fromkeys([*given, decode(change.request).get("address", change.subject)]))
+
+
+def _look_up(api: Api, address: str) -> Answer | None:
+    answer = found(api, f"/api/channels/email/{escaped(address)}")
+    return answer and answer["channel"]
+
+
+def _later_than(channel: Answer, choices: Choices) -> Choices:
+    """Those that are later than the date which the channel has in the same field."""
+    return {
+        topic: each
+        for topic, each in choices.items()
+        if time_of(each) > consent.epoch(channel.get(consent.field_of(topic, each)) or "")
+    }
