@@ -61,8 +61,9 @@ def judge(samples: list[Sample]) -> None:
     ):
         if late > early * _MOST_GROWTH:
             raise Broken(f"The {process}'s memory grew from {early:.0f} MB to {late:.0f} MB")
-    for held, what in ((samples[-1].keys, "keys"), (samples[-1].history, "entries of history")):
-        if held > last.events * _MOST_HELD:
+    # Each event leaves one key, and an entry of history in each of the two syncs that take every event.
+    for held, each, what in ((samples[-1].keys, 1, "keys"), (samples[-1].history, 2, "entries of history")):
+        if held > last.events * each * _MOST_HELD:
             raise Broken(f"The ledger still holds {held:,} {what} after {last.events:,} events")
 
 

@@ -172,4 +172,4 @@ def test_a_pipeline_that_grows_is_noticed(growing):
     flat = {"tap_mb": 70, "target_mb": 80, "keys": 100, "history": 100, "ledger_mb": 1}
     soak.judge([soak.Sample(events, **flat) for events in range(100, 900, 100)])
     with pytest.raises(Broken):
-        soak.judge([soak.Sample(events, **flat | {growing: events}) for events in range(100, 900, 100)])
+        soak.judge([soak.Sample(events, **flat | {growing: 2 * events}) for events in range(100, 900, 100)])
