@@ -155,7 +155,8 @@ class Bench:
 
     def check(self, work: Work, rows: int) -> Callable[[str], None]:
         if work.counted == "requests":  # A few rows are identical, and share one.
-            return lambda log: _expect(self._requests(), rows * 0.5, rows + 1, log)
+            others = 1 + ("initial" in work.sync)  # For a token, and to try the way before the first message.
+            return lambda log: _expect(self._requests(), rows * 0.5, rows + others, log)
         return lambda log: _expect(self._counts()["totals"].get(work.counted, 0), rows, rows, log)
 
     def _counts(self) -> dict[str, Any]:
