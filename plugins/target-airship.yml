@@ -80,7 +80,8 @@ settings:
 - name: max_rejected_percent
   kind: string
   value: 10
-  description: A sync fails if more than this share of its rows is rejected. Up to 10 pass, unless they are all.
+  description: A sync fails if more than this share of its rows is rejected. Ten rejected rows or fewer fail it
+    only if it has no others.
 - name: concurrency
   kind: integer
   value: 32

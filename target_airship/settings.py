@@ -114,7 +114,8 @@ SETTINGS = closed(
             ),
             "max_rejected_percent": setting(
                 "number",
-                "A sync fails if more than this share of its rows is rejected. Up to 10 pass, unless they are all.",
+                "A sync fails if more than this share of its rows is rejected. Ten rejected rows or fewer fail it "
+                "only if it has no others.",
                 default=10,
                 **_PERCENT,
             ),

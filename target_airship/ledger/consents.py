@@ -96,7 +96,7 @@ class Consents:
         goes_anyway = sa.exists().where(
             is_as_late, new.key == last.key, new.seq == last.seq, new.verdict == Verdict.SEND
         )
-        # Or each run that repeats an unsent opt-out would keep one more record of it.
+        # Of the records that repeat a choice, only the last is queued. Otherwise each failed run would keep one more.
         is_repeated = sa.exists().where(is_as_late, last.seq > choices.seq)
         self._db.fill(seqs, sa.select(choices.seq).where(~is_sendable, ~goes_anyway, ~is_repeated).distinct())
         self._db.sql(f"CREATE INDEX IF NOT EXISTS {staged.choices.name}_seq ON {staged.choices.name} (seq)")

@@ -25,6 +25,7 @@ from target_airship.syncs.api import (
     Warned,
     accepted,
     airship_time,
+    found,
 )
 from target_airship.syncs.base import ChoiceReader, Content, Strategy
 from target_airship.syncs.profiles import ATTRIBUTES, TAG_GROUPS, ProfileSync
@@ -190,6 +191,12 @@ class ConsentSync(ProfileSync):
 def consent_of(change: Change) -> Consent:
     assert change.consent is not None, "The delivery attaches one wherever the content `has_consent`."
     return change.consent
+
+
+def channel_at(api: Api, path: str) -> Answer | None:
+    """Airship's record of an address or number, if it has one."""
+    answer = found(api, path)
+    return answer and answer["channel"]
 
 
 def epoch(date: str) -> int:

@@ -9,7 +9,7 @@ from target_airship.rows import identifiers as ids
 from target_airship.rows.binding import Binding
 from target_airship.rows.values import decode, to_json
 from target_airship.syncs import consent
-from target_airship.syncs.api import Answer, Api, accepted, escaped, found
+from target_airship.syncs.api import Answer, Api, accepted, escaped
 from target_airship.syncs.base import RowReader
 from target_airship.syncs.consent import LOCALE, Choices, ConsentSync, consent_of
 from target_airship.syncs.notes import Notes
@@ -103,8 +103,7 @@ class EmailChannels(ConsentSync):
 
 
 def _look_up(api: Api, address: str) -> Answer | None:
-    answer = found(api, f"/api/channels/email/{escaped(address)}")
-    return answer and answer["channel"]
+    return consent.channel_at(api, f"/api/channels/email/{escaped(address)}")
 
 
 def _later_than(channel: Answer, choices: Choices) -> Choices:

@@ -10,7 +10,7 @@ from target_airship.rows import profile
 from target_airship.rows.binding import Binding
 from target_airship.rows.errors import BadValue
 from target_airship.syncs import consent
-from target_airship.syncs.api import Answer, Api, Needless, accepted, airship_time, escaped, found
+from target_airship.syncs.api import Answer, Api, Needless, accepted, airship_time, escaped
 from target_airship.syncs.base import RowReader
 from target_airship.syncs.consent import LOCALE, Choices, ConsentSync, consent_of
 from target_airship.syncs.notes import Notes
@@ -122,8 +122,7 @@ def _place(change: Change) -> dict[str, Any]:
 
 
 def _look_up(api: Api, change: Change) -> Answer | None:
-    answer = found(api, f"/api/channels/sms/{change.subject}/{escaped(change.item)}")
-    return answer and answer["channel"]
+    return consent.channel_at(api, f"/api/channels/sms/{change.subject}/{escaped(change.item)}")
 
 
 def _last_stop(channel: Answer | None) -> int:

@@ -221,27 +221,27 @@ def test_a_country_is_never_guessed(target, number):
     assert (len(result.rejects), result.writes) == (1, [])
 
 
+def _opted_in_and_then(target, *choices_in_airship):
+    target.run(EMAIL.sync, [row := EMAIL.row(opted_in=IN_2024)])
+    for choose in choices_in_airship:
+        target.wait(60)
+        choose(row["email_address"])
+    return row
+
+
 @pytest.mark.parametrize(
     "again", [{"city": "Oslo"}, {"resync": True}, DELETED], ids=["edit", "resync", "delete"]
 )
 def test_an_old_opt_out_does_not_replace_a_later_one_made_in_airship(target, sandbox, again):
     """Between the two lies an opt-in, which would then be the latest date."""
-    row = EMAIL.row(opted_in=IN_2024)
-    target.run(EMAIL.sync, [row])
-    for choose in (sandbox.people.subscribe_to_email, sandbox.people.unsubscribe_from_email):
-        target.wait(60)
-        choose(row["email_address"])
+    row = _opted_in_and_then(target, sandbox.people.subscribe_to_email, sandbox.people.unsubscribe_from_email)
     target.run(EMAIL.sync, [row | {"commercial_opted_out": IN_2025} | again], resync="resync" in again)
     assert EMAIL.reachable(sandbox) == set()
 
 
 @pytest.mark.parametrize("resync", [False, True])
 def test_nor_does_an_old_opt_in(target, sandbox, resync):
-    row = EMAIL.row(opted_in=IN_2024)
-    target.run(EMAIL.sync, [row])
-    for choose in (sandbox.people.unsubscribe_from_email, sandbox.people.subscribe_to_email):
-        target.wait(60)
-        choose(row["email_address"])
+    row = _opted_in_and_then(target, sandbox.people.unsubscribe_from_email, sandbox.people.subscribe_to_email)
     target.run(EMAIL.sync, [row | {"city": "Oslo"}], resync=resync)
     assert (EMAIL.channel(sandbox).consents(), EMAIL.channel(sandbox).attributes) == (True, {"city": "Oslo"})
 
